@@ -1,0 +1,25 @@
+// Messages on stderr, one line each, prefixed with the tool's name. Safe from any thread.
+#pragma once
+
+#include <string>
+
+#include "core/error.hpp"
+
+namespace stemloop::log {
+
+enum class Level { kNote, kWarning, kError };
+
+void configure(std::string tool, bool quiet);  // Quiet hides notes and progress, nothing else.
+bool quiet();
+void write(Level level, const std::string& message);
+
+template <typename... Parts>
+void note(const Parts&... parts) { write(Level::kNote, cat(parts...)); }
+
+template <typename... Parts>
+void warn(const Parts&... parts) { write(Level::kWarning, cat(parts...)); }
+
+template <typename... Parts>
+void error(const Parts&... parts) { write(Level::kError, cat(parts...)); }
+
+}  // namespace stemloop::log

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace stemloop {
+
+// A progress bar on stderr, shown only on a terminal and erased when it goes out of scope.
+class Progress {
+ public:
+  Progress(std::string label, int64_t total);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void advance(int64_t amount = 1);
+
+ private:
+  std::string label_;
+  int64_t total_;
+  int64_t done_ = 0;
+};
+
+}  // namespace stemloop

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace stemloop::io {
+
+// A file that appears only when commit() succeeds, or standard output for "-". Missing parent
+// folders are created.
+class Output {
+ public:
+  explicit Output(const std::string& path);
+  Output(Output&&) noexcept;
+  Output& operator=(Output&&) noexcept;
+  ~Output();
+
+  void write(std::string_view text);
+  void write(std::span<const std::byte> bytes);
+  void commit();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+void write_file(const std::string& path, std::string_view text);
+
+// A record's name as one safe, non-empty path component.
+std::string safe_file_name(std::string_view name);
+
+}  // namespace stemloop::io

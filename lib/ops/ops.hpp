@@ -1,0 +1,66 @@
+// The operations that dominate the time. Each runs a fused kernel where one applies, and otherwise
+// its definition in ops/reference.hpp, which also supplies the gradients.
+#pragma once
+
+#include "ops/runtime.hpp"
+
+namespace stemloop::ops {
+
+// x W^T + b in the weight's dtype. A weight that needs no gradient is packed for oneDNN once.
+class Projection {
+ public:
+  Projection() = default;
+  Projection(Tensor weight, Tensor bias);  // [out, in]; [out] or undefined
+  Tensor operator()(const Tensor& x) const;
+
+ private:
+  Tensor weight_, bias_;
+};
+
+// Over the last axis, computed in fp32. Weight and bias may be undefined.
+Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, at::ScalarType out,
+                  double epsilon = 1e-5);
+Tensor rms_norm(const Tensor& x, const Tensor& weight, at::ScalarType out, double epsilon);
+
+// layer_norm(x) * scale + shift, in scale's dtype. x is [batch, samples, rows, c]; scale and shift
+// may have 1 for samples.
+Tensor adaptive_norm(const Tensor& x, const Tensor& scale, const Tensor& shift);
+
+// silu(a) * b, where a and b are the two halves of the last axis.
+Tensor swiglu(const Tensor& ab);
+
+// x * sigmoid(logits).
+Tensor gate(const Tensor& x, const Tensor& logits);
+
+// stream + update * scale, in fp32. Scale may be undefined, or broadcast as in adaptive_norm.
+// Without gradients this overwrites `stream`, so move in a tensor that nothing else reads.
+Tensor accumulate(Tensor stream, const Tensor& update, const Tensor& scale = {});
+
+struct AttentionInputs {
+  Tensor q, k, v;  // [batch, groups, length, heads * head size]; any strides but the last
+  Tensor gate;     // Logits shaped like q, or undefined.
+  Tensor bias;     // fp32 and shared by the groups, or undefined; its shape is given below.
+  int64_t heads = 1;
+};
+
+// softmax(q k^T / sqrt(head size) + bias) v * sigmoid(gate). Bias: [batch, heads, length, length].
+Tensor attention(const AttentionInputs& inputs);
+
+// AF3 Algorithm 7: window w has queries [32w, 32w + 32) and keys [32w - 48, 32w + 80). Length is a
+// multiple of 32. Bias: [batch, windows, heads, 32, 128]; it must mask keys beyond either end.
+constexpr int64_t kWindowQueries = 32, kWindowKeys = 128;
+Tensor window_attention(const AttentionInputs& inputs);
+
+// Each window's keys, zero beyond the ends: [..., length, c] to [..., windows, 128, c].
+Tensor window_keys(const Tensor& x);
+
+// AF3 Algorithms 12 and 13: sum over k of a[i,k] b[j,k] (outgoing) or a[k,i] b[k,j] (incoming).
+// `ab` is [batch, n, n, 2c], a then b.
+enum class Edges { kOutgoing, kIncoming };
+Tensor triangle_product(const Tensor& ab, Edges edges);
+
+// AF3 Algorithm 27: smooth lDDT, [batch, samples], of x [batch, samples, atoms, 3] against truth
+// [batch, atoms, 3]. Row atom i counts the resolved atoms within radius[i]; 0 marks it unresolved.
+Tensor smooth_lddt(const Tensor& x, const Tensor& truth, const Tensor& radius);
+
+}  // namespace stemloop::ops
