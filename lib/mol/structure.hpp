@@ -1,0 +1,64 @@
+// Coordinates as read from a PDB or mmCIF file: the first model, one conformer, heavy atoms.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mol/complex.hpp"
+#include "seq/job.hpp"
+
+namespace stemloop::mol {
+
+struct StructureAtom {
+  std::string name;  // As in today's dictionary: C1' for C1*, OP1 for O1P.
+  int element = 0;   // Atomic number.
+  Point position{};
+};
+
+struct StructureResidue {
+  std::string component;  // As in today's dictionary: A for RA, ADE or A5; DT for THY.
+  int number = 0;         // The author's; may be zero or negative.
+  char insertion = ' ';
+  seq::Molecule molecule = seq::Molecule::kLigand;
+  char parent = 'N';      // Letter of the unmodified residue; unknown is N, or X in a protein.
+  bool modified = false;  // Anything but the 4 + 4 + 20 standard residues.
+  int position = 0;       // In the chain's full sequence, from 1; 0 if there is none.
+  std::vector<StructureAtom> atoms;
+
+  [[nodiscard]] const StructureAtom* find(std::string_view atom_name) const;  // Null if absent.
+};
+
+struct StructureChain {
+  std::string id;        // The author's (auth_asym_id); may be empty.
+  std::string label_id;  // label_asym_id; empty in a PDB file.
+  seq::Molecule molecule = seq::Molecule::kRna;  // That of most residues; RNA on a tie.
+  std::vector<StructureResidue> residues;        // Those with coordinates, in file order.
+  // Parent letters of SEQRES or _entity_poly_seq, unobserved residues included. Empty if the file
+  // has none, or one that disagrees with the coordinates; otherwise every residue has a position.
+  std::string full_sequence;
+
+  [[nodiscard]] std::string observed_sequence() const;  // Parent letters of `residues`.
+};
+
+struct StructureLigand {
+  std::string chain_id;  // The author's.
+  StructureResidue residue;
+};
+
+struct Structure {
+  std::vector<StructureChain> chains;    // Polymers, in file order.
+  std::vector<StructureLigand> ligands;  // Ions included, water not.
+  int waters = 0;
+  int models = 1;                    // In the file.
+  std::optional<double> resolution;  // Angstroms.
+  std::vector<std::string> warnings;  // What was wrong but harmless, for the caller to report.
+};
+
+// PDB or mmCIF, told apart by content; plain or compressed; "-" is standard input. Of a residue's
+// alternate locations, the one with the highest mean occupancy is kept, the first on a tie.
+// Throws InputError for a file that is empty, malformed or without atoms. Safe from any thread.
+Structure read_structure(const std::string& path);
+
+}  // namespace stemloop::mol
