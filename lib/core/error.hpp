@@ -34,4 +34,10 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+// What to tell a user about any exception: one line, without libtorch's backtrace.
+std::string describe(const std::exception& error);
+
+// The system's words for the current errno.
+std::string system_reason();
+
 }  // namespace stemloop

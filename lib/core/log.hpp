@@ -13,6 +13,9 @@ void configure(std::string tool, bool quiet);  // Quiet hides notes and progress
 bool quiet();
 void write(Level level, const std::string& message);
 
+// Text that stays below the messages on a terminal until replaced; "" erases it.
+void show_status(const std::string& text);
+
 template <typename... Parts>
 void note(const Parts&... parts) { write(Level::kNote, cat(parts...)); }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <string>
 
@@ -13,12 +14,12 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  void advance(int64_t amount = 1);
+  void advance(int64_t amount = 1);  // Safe from any thread.
 
  private:
   std::string label_;
   int64_t total_;
-  int64_t done_ = 0;
+  std::atomic<int64_t> done_ = 0;
 };
 
 }  // namespace stemloop

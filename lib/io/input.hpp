@@ -16,7 +16,7 @@ class Input {
   Input& operator=(Input&&) noexcept;
   ~Input();
 
-  // The next line, without its LF or CRLF or a byte-order mark; valid until the next call.
+  // The next line, without its LF, CRLF or CR or a byte-order mark; valid until the next call.
   bool read_line(std::string_view& line);
   [[nodiscard]] int64_t line_number() const;      // Of the last line read, from 1.
   [[nodiscard]] const std::string& name() const;  // For messages.

@@ -1,0 +1,23 @@
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(HTSlib REQUIRED)
+find_package(gemmi 0.7 CONFIG REQUIRED)
+find_package(CLI11 2.1 CONFIG REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
+find_package(nlohmann_json 3.10 CONFIG REQUIRED)
+if(STEMLOOP_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+endif()
+find_package(LibTorch REQUIRED)
+
+find_path(xxHash_INCLUDE_DIR xxhash.h REQUIRED)
+add_library(xxHash::headers INTERFACE IMPORTED)
+target_include_directories(xxHash::headers INTERFACE ${xxHash_INCLUDE_DIR})
+target_compile_definitions(xxHash::headers INTERFACE XXH_INLINE_ALL)
+
+# Conda's libraries need the newer libstdc++ that lies beside them, not the compiler's own.
+find_library(STEMLOOP_LIBSTDCXX stdc++ NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
+if(STEMLOOP_LIBSTDCXX)
+  cmake_path(GET STEMLOOP_LIBSTDCXX PARENT_PATH runtime_folder)
+  link_directories(${runtime_folder})
+endif()

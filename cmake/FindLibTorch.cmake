@@ -1,0 +1,29 @@
+# Defines LibTorch::torch from any folder with include/ATen and lib/libtorch_cpu.so: a conda
+# environment, site-packages/torch or an unpacked libtorch. Set LibTorch_ROOT to choose one.
+# Torch's own CMake package is not used: it probes for a GPU and adds flags to the whole project.
+find_library(LibTorch_CPU_LIBRARY torch_cpu)
+cmake_path(GET LibTorch_CPU_LIBRARY PARENT_PATH torch_folder)
+find_library(LibTorch_C10_LIBRARY c10 PATHS ${torch_folder} NO_DEFAULT_PATH)
+find_path(LibTorch_INCLUDE_DIR ATen/ATen.h HINTS ${torch_folder}/../include NO_CMAKE_PATH)
+set(torch_libraries LibTorch_CPU_LIBRARY LibTorch_C10_LIBRARY)
+if(STEMLOOP_CUDA)
+  find_library(LibTorch_CUDA_LIBRARY torch_cuda PATHS ${torch_folder} NO_DEFAULT_PATH)
+  find_library(LibTorch_C10_CUDA_LIBRARY c10_cuda PATHS ${torch_folder} NO_DEFAULT_PATH)
+  list(APPEND torch_libraries LibTorch_CUDA_LIBRARY LibTorch_C10_CUDA_LIBRARY)
+endif()
+include(FindPackageHandleStandardArgs)
+find_package_handle_standard_args(LibTorch REQUIRED_VARS ${torch_libraries} LibTorch_INCLUDE_DIR)
+
+add_library(LibTorch::torch INTERFACE IMPORTED)
+target_include_directories(LibTorch::torch INTERFACE
+  ${LibTorch_INCLUDE_DIR} ${LibTorch_INCLUDE_DIR}/torch/csrc/api/include)
+# at::parallel_for is inlined into our code, and runs on one thread unless that code has OpenMP.
+target_compile_options(LibTorch::torch INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fopenmp>)
+target_link_options(LibTorch::torch INTERFACE -fopenmp)
+target_link_libraries(LibTorch::torch INTERFACE ${LibTorch_CPU_LIBRARY} ${LibTorch_C10_LIBRARY})
+if(STEMLOOP_CUDA)
+  # libtorch_cuda registers its operators when loaded; no symbol of ours would keep it linked.
+  target_link_libraries(LibTorch::torch INTERFACE
+    "-Wl,--push-state,--no-as-needed,${LibTorch_CUDA_LIBRARY},--pop-state"
+    ${LibTorch_C10_CUDA_LIBRARY} CUDA::cudart)
+endif()
