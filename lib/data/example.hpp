@@ -19,13 +19,15 @@ struct Example {
 };
 
 // Every usable PDB or mmCIF file of a folder, in name order. Skipped files are named in warnings.
+// Polymers only. A stated sequence is used whole, its unobserved residues unresolved; without one,
+// a backbone break leaves a gap in the residue numbers.
 std::vector<Example> read_examples(const std::string& folder, const mol::Dictionary& dictionary,
                                    int generation, int threads);
 
 // The atoms of a given complex, looked up by chain, residue number and atom name.
 Example label_complex(const mol::Complex& complex, const std::string& structure_path);
 
-// Exactly `size` token indices, ascending (AF3 section 2.7).
+// Exactly `size` token indices, ascending (AF3 section 2.7); all of them if there are fewer.
 std::vector<int> contiguous_crop(const Example& example, int size, Random& random);
 std::vector<int> spatial_crop(const Example& example, int size, Random& random);
 

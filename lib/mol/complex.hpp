@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "seq/job.hpp"
@@ -63,9 +64,15 @@ struct Complex {
   std::vector<IndexPair> declared_bonds;        // Atoms: the job's covalent bonds.
 };
 
+// An index in Complex::atoms; -1 if the residue has no such atom.
+int find_atom(const Complex& complex, const Residue& residue, std::string_view name);
+
+float distance(const Point& first, const Point& second);
+
 class Dictionary;
 
-// `generation` is the model's: the two differ in which bonds reach token_bonds.
+// `generation` is the model's: the two differ in which bonds reach token_bonds. The job's own
+// components, if it has any, come before the dictionary's.
 Complex build_complex(const seq::Job& job, const Dictionary& dictionary, int generation);
 
 }  // namespace stemloop::mol

@@ -14,7 +14,7 @@ namespace stemloop::mol {
 // Copies are cheap, and look-ups are safe from any thread.
 class Dictionary {
  public:
-  explicit Dictionary(std::vector<std::string> user_component_files = {});
+  explicit Dictionary(const std::vector<std::string>& user_component_files = {});
 
   // A dictionary that looks first in this CIF text, such as a job's userCCD. `source` names the
   // text in messages.
