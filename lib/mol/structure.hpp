@@ -56,9 +56,19 @@ struct Structure {
   std::vector<std::string> warnings;  // What was wrong but harmless, for the caller to report.
 };
 
+// kTrace may leave out the resolution, the full sequences and every atom but C1', P, O3', N, CA and C,
+// which makes reading several times faster.
+enum class Detail { kFull, kTrace };
+
 // PDB or mmCIF, told apart by content; plain or compressed; "-" is standard input. Of a residue's
 // alternate locations, the one with the highest mean occupancy is kept, the first on a tie.
 // Throws InputError for a file that is empty, malformed or without atoms. Safe from any thread.
-Structure read_structure(const std::string& path);
+Structure read_structure(const std::string& path, Detail detail = Detail::kFull);
+
+struct StructureFile;
+Structure read_structure(const StructureFile& file, Detail detail);
+
+// Whether a phosphodiester or peptide bond joins the two; empty if either lacks its atom.
+std::optional<bool> linked(const StructureResidue& first, const StructureResidue& second);
 
 }  // namespace stemloop::mol
