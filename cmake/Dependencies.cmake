@@ -21,3 +21,10 @@ if(STEMLOOP_LIBSTDCXX)
   cmake_path(GET STEMLOOP_LIBSTDCXX PARENT_PATH runtime_folder)
   link_directories(${runtime_folder})
 endif()
+
+# CMake records no run path for libraries inside the source tree, where `make` puts them.
+set(CMAKE_INSTALL_RPATH ${LibTorch_RUNTIME_FOLDERS})
+foreach(prefix IN LISTS CMAKE_PREFIX_PATH)
+  list(APPEND CMAKE_INSTALL_RPATH ${prefix}/lib ${prefix}/lib/${CMAKE_LIBRARY_ARCHITECTURE})
+endforeach()
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)

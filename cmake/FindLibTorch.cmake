@@ -13,6 +13,7 @@ if(STEMLOOP_CUDA)
 endif()
 include(FindPackageHandleStandardArgs)
 find_package_handle_standard_args(LibTorch REQUIRED_VARS ${torch_libraries} LibTorch_INCLUDE_DIR)
+set(LibTorch_RUNTIME_FOLDERS ${torch_folder})
 
 add_library(LibTorch::torch INTERFACE IMPORTED)
 target_include_directories(LibTorch::torch INTERFACE
@@ -26,4 +27,6 @@ if(STEMLOOP_CUDA)
   target_link_libraries(LibTorch::torch INTERFACE
     "-Wl,--push-state,--no-as-needed,${LibTorch_CUDA_LIBRARY},--pop-state"
     ${LibTorch_C10_CUDA_LIBRARY} CUDA::cudart)
+  # PyPI's own CUDA runtime, for nodes that have a driver but no toolkit.
+  list(APPEND LibTorch_RUNTIME_FOLDERS ${torch_folder}/../../nvidia/cu13/lib)
 endif()
