@@ -32,6 +32,7 @@ if(main)
 endif()
 
 # test/X/*.cpp is test_X, which links library X and these.
+set(io_extras HTSlib::hts)
 set(fold_extras parity_checks)
 set(pipeline_extras pipeline_lm pipeline_fold)
 foreach(library core io seq mol score data weights kernels ops nn lm fold train pipeline)
@@ -70,3 +71,4 @@ foreach(source IN LISTS cli_tests)
     stemloop_test(cli_${name} SOURCES ${source} USES cli)
   endif()
 endforeach()
+add_dependencies(cli_linking_test tools)
