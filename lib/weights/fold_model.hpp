@@ -33,6 +33,8 @@ struct Sampling {
   double recycle_dropout_chance = 0;           // That a run applies dropout to the recycled pairs.
 };
 
+constexpr const char* kFoldModelKind = "fold_model";
+
 struct FoldModel {
   std::string name;
   FoldArchitecture architecture;
@@ -42,6 +44,9 @@ struct FoldModel {
   std::string training_cutoff, licence;
   std::string hash;  // Of the tensors; set by reading, ignored by writing.
 };
+
+// Throws if a size is out of range, or a width does not divide into its heads.
+void check_architecture(const FoldArchitecture& architecture);
 
 Layout fold_layout(const FoldArchitecture& architecture);
 

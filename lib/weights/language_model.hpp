@@ -14,7 +14,11 @@ struct LanguageArchitecture {
   bool rms_norm = false, linear_bias = true;
   double epsilon = 1e-5;
   int max_length = 1022;  // Nucleotides in one window.
+
+  bool operator==(const LanguageArchitecture&) const = default;
 };
+
+constexpr const char* kLanguageModelKind = "language_model";
 
 struct LanguageModel {
   std::string name;

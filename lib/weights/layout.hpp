@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "io/safetensors.hpp"
+
 namespace stemloop::weights {
 
 // How training from scratch starts a tensor.
@@ -27,5 +29,18 @@ struct TensorSpec {
 };
 
 using Layout = std::vector<TensorSpec>;
+
+// How a set of tensors departs from a layout. Each entry names one tensor.
+struct Differences {
+  std::vector<std::string> missing, unexpected, misshapen, mistyped;
+
+  [[nodiscard]] size_t count() const;
+  [[nodiscard]] std::string text() const;  // The first few of each kind, on one line.
+};
+
+// Tensors may be F32, F16 or BF16.
+Differences compare(const Layout& layout, const io::TensorViews& tensors);
+
+int64_t count_values(const Layout& layout);
 
 }  // namespace stemloop::weights
