@@ -22,9 +22,13 @@ struct Alignment {
   std::string query;
   std::vector<uint8_t> types;        // [depth, width]
   std::vector<uint16_t> insertions;  // [depth, width]: letters inserted before each column
+  int64_t rows_read = 0;             // Before repeats and rows past the depth limit were dropped.
 
   [[nodiscard]] int64_t width() const { return static_cast<int64_t>(query.size()); }
   [[nodiscard]] int64_t depth() const { return static_cast<int64_t>(types.size()) / width(); }
 };
+
+// Adds the rows of `more`, an alignment of the same query, that `alignment` does not have yet.
+void append_rows(Alignment& alignment, const Alignment& more, int64_t max_depth);
 
 }  // namespace stemloop::seq

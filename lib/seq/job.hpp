@@ -1,6 +1,7 @@
 // What to predict, whichever file it came from.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,8 +17,8 @@ struct Modification {
 
 // A file, or text given in the job itself.
 struct AlignmentSource {
-  std::string path;
-  std::string text;
+  std::string path;  // With `text`, only a name for messages.
+  std::string text{};
 };
 
 struct Entity {
@@ -28,6 +29,7 @@ struct Entity {
   std::vector<std::string> chain_ids;  // One per copy.
   std::optional<AlignmentSource> alignment;
   std::optional<AlignmentSource> paired_alignment;  // Proteins only.
+  bool declines_alignment = false;  // The job gives an empty one, as opposed to saying nothing.
 };
 
 struct AtomAddress {
@@ -45,9 +47,19 @@ struct Job {
   std::string file;  // For messages.
   std::vector<Entity> entities;
   std::vector<CovalentBond> bonds;
+  std::vector<uint64_t> seeds{};                     // modelSeeds
+  std::string components_path{}, components_text{};  // The job's own component CIF.
 };
 
 // FASTA (one job per record), Protenix JSON or AlphaFold 3 JSON. Throws at the first fault.
 std::vector<Job> read_jobs(const std::string& path);
+
+struct BatchEntry {
+  Job job;            // Only its name and file are set if there is a fault.
+  std::string fault;  // Why the job is unusable, as a complete message; otherwise empty.
+};
+
+// The same, but a bad job or record does not cost the others. A bad file still throws.
+std::vector<BatchEntry> read_batch(const std::string& path);
 
 }  // namespace stemloop::seq

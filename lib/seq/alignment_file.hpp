@@ -1,0 +1,15 @@
+// NAME.msa: an alignment as compact integers. See stemloop-msa(5).
+#pragma once
+
+#include <string>
+
+#include "seq/alignment.hpp"
+
+namespace stemloop::seq {
+
+constexpr const char* kAlignmentExtension = ".msa";
+
+void write_alignment_file(const std::string& path, const Alignment& alignment, int64_t max_depth);
+Alignment read_alignment_file(const std::string& path);
+
+}  // namespace stemloop::seq

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+namespace stemloop::seq {
+
+// Safe file names that differ from each other even on a file system that ignores case.
+class UniqueNames {
+ public:
+  // "a", then "a_2", "a_3", ...
+  std::string claim(std::string_view name);
+
+ private:
+  std::unordered_map<std::string, int> last_suffix_;  // By upper-case name.
+};
+
+// "hairpin" for "msas/hairpin.a3m.gz", and "stdin" for "-".
+std::string file_stem(const std::string& path);
+
+}  // namespace stemloop::seq
