@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "io/input.hpp"
 #include "mol/dictionary.hpp"
 #include "mol/linking.hpp"
 #include "mol/residue_names.hpp"
@@ -27,17 +26,16 @@ void sort_and_merge(std::vector<T>& values) {
   values.erase(std::unique(values.begin(), values.end()), values.end());
 }
 
-// AF3 section 4.3.2: a one-atom token's frame is its two nearest atoms in the reference conformer.
-// Equal distances go to the earlier atom.
-void set_atom_frame(const std::vector<Atom>& atoms, const Residue& residue, Token& token) {
+void set_atom_frame(const Complex& complex, std::span<const Point> conformers, Token& token) {
+  const Residue& residue = complex.residues[token.residue];
   const int centre = token.first_atom;
   token.frame = {-1, centre, -1};
   if (residue.atom_count < 3) return;
   const auto dot = [&](int first, int second) {
     double sum = 0;
     for (int axis = 0; axis < 3; ++axis) {
-      const double origin = atoms[centre].reference[axis];
-      sum += (atoms[first].reference[axis] - origin) * (atoms[second].reference[axis] - origin);
+      const double origin = conformers[centre][axis];
+      sum += (conformers[first][axis] - origin) * (conformers[second][axis] - origin);
     }
     return sum;
   };
@@ -48,10 +46,10 @@ void set_atom_frame(const std::vector<Atom>& atoms, const Residue& residue, Toke
   std::partial_sort(others.begin(), others.begin() + 2, others.end());
   token.frame = {others[0].second, centre, others[1].second};
   const double lengths = std::sqrt(others[0].first * others[1].first);
-  token.has_frame =
-      std::ranges::all_of(token.frame, [&](int atom) { return atoms[atom].has_reference; }) &&
-      std::abs(dot(others[0].second, others[1].second)) <
-          lengths * std::cos(kMinFrameDegrees * std::numbers::pi / 180);
+  const auto placed = [&](int atom) { return complex.atoms[atom].has_reference; };
+  token.has_frame = std::ranges::all_of(token.frame, placed) &&
+                    std::abs(dot(others[0].second, others[1].second)) <
+                        lengths * std::cos(kMinFrameDegrees * std::numbers::pi / 180);
 }
 
 const char* distogram_atom_name(const std::string& code, bool nucleic) {
@@ -90,6 +88,9 @@ class Builder {
     }
     sort_and_merge(complex_.token_bonds);
     sort_and_merge(complex_.ligand_polymer_bonds);
+    std::vector<Point> conformers(complex_.atoms.size());
+    std::ranges::transform(complex_.atoms, conformers.begin(), &Atom::reference);
+    choose_frames(complex_, conformers);
     return std::move(complex_);
   }
 
@@ -179,12 +180,11 @@ class Builder {
 
   void add_atom_tokens(const Residue& residue) {
     for (int atom = residue.first_atom; atom < std::ssize(complex_.atoms); ++atom) {
-      Token token{.residue = static_cast<int>(complex_.residues.size()),
+      const Token token{.residue = static_cast<int>(complex_.residues.size()),
                   .first_atom = atom,
                   .atom_count = 1,
                   .centre_atom = atom,
                   .distogram_atom = atom};
-      set_atom_frame(complex_.atoms, residue, token);
       complex_.atoms[atom].token = static_cast<int>(complex_.tokens.size());
       complex_.tokens.push_back(token);
     }
@@ -254,14 +254,14 @@ float distance(const Point& first, const Point& second) {
   return std::hypot(first[0] - second[0], first[1] - second[1], first[2] - second[2]);
 }
 
-Complex build_complex(const seq::Job& job, const Dictionary& dictionary, int generation) {
-  Dictionary own = dictionary;
-  if (!job.components_path.empty() && job.components_text.empty()) {
-    own = own.with_components(io::read_text(job.components_path), job.components_path);
-  } else if (!job.components_text.empty()) {
-    own = own.with_components(job.components_text, job.file + ": userCCD");
+void choose_frames(Complex& complex, std::span<const Point> conformers) {
+  for (Token& token : complex.tokens) {
+    if (!complex.residues[token.residue].standard) set_atom_frame(complex, conformers, token);
   }
-  return Builder(job, own, generation).build();
+}
+
+Complex build_complex(const seq::Job& job, const Dictionary& dictionary, int generation) {
+  return Builder(job, dictionary, generation).build();
 }
 
 }  // namespace stemloop::mol
