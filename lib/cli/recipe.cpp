@@ -24,7 +24,8 @@ namespace po = boost::program_options;
 constexpr int kFormatVersion = 1;
 constexpr int kDeepestBase = 16;
 
-void set_value(const std::string& key, const std::string& text, const std::vector<Setting>& settings) {
+void set_value(const std::string& key, const std::string& text,
+               const std::vector<Setting>& settings) {
   const auto setting = std::ranges::find(settings, key, &Setting::key);
   if (setting == settings.end()) {
     std::vector<std::string> keys;
@@ -81,19 +82,22 @@ std::map<std::string, std::string> read_entries(const fs::path& path) {
   return entries;
 }
 
-void apply_file(const std::string& family, const fs::path& path, const std::vector<Setting>& settings,
-                int depth) {
+void apply_file(const std::string& family, const fs::path& path,
+                const std::vector<Setting>& settings, int depth) {
   if (depth > kDeepestBase) {
-    throw InputError(path, "'base' leads through more than ", kDeepestBase, " recipes; remove the cycle");
+    throw InputError(path, "'base' leads through more than ", kDeepestBase,
+                     " recipes; remove the cycle");
   }
   std::map<std::string, std::string> entries = read_entries(path);
   if (const auto version = entries.extract("format_version");
       version && version.mapped() != std::to_string(kFormatVersion)) {
-    throw InputError(path, "has format version ", version.mapped(), ", but this release reads ", kFormatVersion);
+    throw InputError(path, "has format version ", version.mapped(), ", but this release reads ",
+                     kFormatVersion);
   }
   try {
     if (const auto base = entries.extract("base")) {
-      apply_file(family, find_recipe(family, base.mapped(), path.parent_path()), settings, depth + 1);
+      apply_file(family, find_recipe(family, base.mapped(), path.parent_path()), settings,
+                 depth + 1);
     }
     for (const auto& [key, text] : entries) set_value(key, text, settings);
   } catch (const UsageError& error) {
@@ -108,8 +112,10 @@ void apply_recipe(const std::string& family, const std::string& recipe,
   if (!recipe.empty()) apply_file(family, find_recipe(family, recipe, {}), settings, 0);
   for (const std::string_view entry : overrides) {
     const size_t equals = entry.find('=');
-    if (equals == std::string::npos) throw UsageError("expected section.key=value, found '", entry, "'");
-    set_value(std::string(trim(entry.substr(0, equals))), std::string(trim(entry.substr(equals + 1))), settings);
+    if (equals == std::string::npos)
+      throw UsageError("expected section.key=value, found '", entry, "'");
+    set_value(std::string(trim(entry.substr(0, equals))),
+              std::string(trim(entry.substr(equals + 1))), settings);
   }
 }
 

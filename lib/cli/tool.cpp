@@ -58,7 +58,8 @@ void reject_leftovers(const CLI::App& app) {
     for (const CLI::Option* option : app.get_options()) {
       for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
     }
-    throw UsageError("unknown option '", word, "'", did_you_mean(word.substr(0, word.find('=')), known));
+    throw UsageError("unknown option '", word, "'",
+                     did_you_mean(word.substr(0, word.find('=')), known));
   }
 }
 
@@ -81,7 +82,8 @@ Option& Option::range(double lowest, double highest) {
     double value = 0;
     parse_value(text, &value);
     if (value < lowest || value > highest) {
-      throw UsageError(std::setprecision(15), "expected ", lowest, " to ", highest, ", found ", text);
+      throw UsageError(std::setprecision(15), "expected ", lowest, " to ", highest, ", found ",
+                       text);
     }
   });
   return *this;
@@ -130,7 +132,8 @@ Tool::Tool(const std::string& name, const std::string& summary, const std::strin
   state_->app.name(name)->description(summary);
   state_->example = example;
   state_->app.set_help_flag("-h,--help", "Print this help");
-  state_->app.set_version_flag("--version", cat(name, " (Stemloop) ", version()), "Print the version");
+  state_->app.set_version_flag("--version", cat(name, " (Stemloop) ", version()),
+                               "Print the version");
   add("-q,--quiet", &state_->quiet, "Print only warnings and errors");
 }
 
@@ -169,7 +172,8 @@ void Tool::add_seed(uint64_t& seed) { add("--seed", &seed, "Seed of every random
 
 void Tool::add_threads(int& threads) {
   threads = available_cpus();
-  add("--threads", &threads, "CPU threads; by default all that this job may use").range(1, kMostThreads);
+  add("--threads", &threads, "CPU threads; by default all that this job may use")
+      .range(1, kMostThreads);
 }
 
 void Tool::add_compute(ComputeOptions& compute) {
@@ -184,7 +188,8 @@ void Tool::add_compute(ComputeOptions& compute) {
   };
   CLI::Option* precision = state_->app.add_option(
       "--precision", store, "Of matrix products; auto is bf16 where the hardware has it");
-  Option(precision->default_str(precisions.at(static_cast<size_t>(compute.precision)))).choices(precisions);
+  Option(precision->default_str(precisions.at(static_cast<size_t>(compute.precision))))
+      .choices(precisions);
   add_threads(compute.threads);
 }
 

@@ -14,8 +14,8 @@ namespace stemloop::cli {
 
 // Where a parsed value goes. A bool makes a flag.
 using Destination =
-    std::variant<bool*, int*, int64_t*, uint64_t*, double*, std::string*,
-                 std::vector<std::string>*, std::optional<int>*, std::optional<double>*>;
+    std::variant<bool*, int*, int64_t*, uint64_t*, double*, std::string*, std::vector<std::string>*,
+                 std::optional<int>*, std::optional<double>*>;
 
 class Option {
  public:

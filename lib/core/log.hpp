@@ -17,12 +17,18 @@ void write(Level level, const std::string& message);
 void show_status(const std::string& text);
 
 template <typename... Parts>
-void note(const Parts&... parts) { write(Level::kNote, cat(parts...)); }
+void note(const Parts&... parts) {
+  write(Level::kNote, cat(parts...));
+}
 
 template <typename... Parts>
-void warn(const Parts&... parts) { write(Level::kWarning, cat(parts...)); }
+void warn(const Parts&... parts) {
+  write(Level::kWarning, cat(parts...));
+}
 
 template <typename... Parts>
-void error(const Parts&... parts) { write(Level::kError, cat(parts...)); }
+void error(const Parts&... parts) {
+  write(Level::kError, cat(parts...));
+}
 
 }  // namespace stemloop::log

@@ -29,7 +29,8 @@ using Ziggurat = std::array<double, kLayers + 1>;  // Each layer's width, from t
 
 const Ziggurat& ziggurat() {
   static const Ziggurat widths = [] {
-    const double tail = std::sqrt(std::numbers::pi / 2) * std::erfc(kTailStart / std::sqrt(2.0));
+    const double tail =
+        std::sqrt(std::numbers::pi / 2) * std::erfc(kTailStart / std::numbers::sqrt2);
     const double area = (kTailStart * bell(kTailStart)) + tail;
     Ziggurat x{area / bell(kTailStart), kTailStart};
     for (int i = 2; i < kLayers; ++i) {
@@ -51,7 +52,8 @@ double beyond_tail_start(Random& random) {
   while (true) {
     const uint64_t bits = random.bits();
     const size_t layer = bits % kLayers;
-    const double x = static_cast<double>(static_cast<int64_t>(bits) >> 11) * 0x1p-52 * widths[layer];
+    const double x =
+        static_cast<double>(static_cast<int64_t>(bits) >> 11) * 0x1p-52 * widths[layer];
     if (std::abs(x) < widths[layer + 1]) [[likely]] {
       return x;
     }

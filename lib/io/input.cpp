@@ -54,7 +54,8 @@ class Stream {
     const size_t start = text.size();
     text.resize(start + kChunkBytes);
     const ssize_t count = bgzf_read(file_.get(), &text[start], kChunkBytes);
-    if (count < 0 && !file_->is_compressed) throw InputError(name_, "cannot read: ", system_reason());
+    if (count < 0 && !file_->is_compressed)
+      throw InputError(name_, "cannot read: ", system_reason());
     if (count < 0) throw InputError(name_, kDamaged);
     text.resize(start + count);
     finished_ = std::cmp_less(count, kChunkBytes);

@@ -26,8 +26,16 @@ struct DtypeInfo {
 };
 
 // In the order of Dtype.
-constexpr std::array<DtypeInfo, 10> kDtypes{{{"F64", 8}, {"F32", 4}, {"F16", 2}, {"BF16", 2},
-    {"I64", 8}, {"I32", 4}, {"I16", 2}, {"I8", 1}, {"U8", 1}, {"BOOL", 1}}};
+constexpr std::array<DtypeInfo, 10> kDtypes{{{"F64", 8},
+                                             {"F32", 4},
+                                             {"F16", 2},
+                                             {"BF16", 2},
+                                             {"I64", 8},
+                                             {"I32", 4},
+                                             {"I16", 2},
+                                             {"I8", 1},
+                                             {"U8", 1},
+                                             {"BOOL", 1}}};
 
 constexpr uint64_t kLargestHeader = 100'000'000;  // The format's own limit.
 constexpr const char* kMetadataKey = "__metadata__";
@@ -100,7 +108,9 @@ bool cover_exactly(const TensorViews& tensors, Bytes data) {
 
 size_t size_of(Dtype dtype) { return kDtypes.at(static_cast<size_t>(dtype)).size; }
 
-std::string name_of(Dtype dtype) { return std::string(kDtypes.at(static_cast<size_t>(dtype)).name); }
+std::string name_of(Dtype dtype) {
+  return std::string(kDtypes.at(static_cast<size_t>(dtype)).name);
+}
 
 Safetensors::Safetensors(const std::string& path) : path_(path) {
   const MappedFile file(path);
@@ -131,7 +141,8 @@ const TensorView& Safetensors::tensor(const std::string& name) const {
 
 const std::string& Safetensors::value(const std::string& metadata_key) const {
   const auto found = metadata_.find(metadata_key);
-  if (found == metadata_.end()) throw InputError(path_, "has no '", metadata_key, "' in its metadata");
+  if (found == metadata_.end())
+    throw InputError(path_, "has no '", metadata_key, "' in its metadata");
   return found->second;
 }
 
@@ -144,8 +155,9 @@ void Safetensors::require_format(const std::string& kind, int version) const {
     throw InputError(path_, "is of kind '", value("kind"), "'; expected '", kind, "'");
   }
   if (value("format_version") != std::to_string(version)) {
-    throw InputError(path_, "has format version ", value("format_version"), ", but this release reads ",
-                     version, "; make the file again with this release");
+    throw InputError(path_, "has format version ", value("format_version"),
+                     ", but this release reads ", version,
+                     "; make the file again with this release");
   }
 }
 
@@ -166,7 +178,8 @@ void write_safetensors(const std::string& path, const TensorViews& tensors,
   size_t offset = 0;
   for (const auto* entry : order) {
     const auto& [name, tensor] = *entry;
-    if (!shape_fits_bytes(tensor)) throw Error("the shape of tensor '", name, "' does not fit its bytes");
+    if (!shape_fits_bytes(tensor))
+      throw Error("the shape of tensor '", name, "' does not fit its bytes");
     header[name] = {{"dtype", name_of(tensor.dtype)},
                     {"shape", tensor.shape},
                     {"data_offsets", {offset, offset + tensor.bytes.size()}}};

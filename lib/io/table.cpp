@@ -52,7 +52,9 @@ struct Header {
   [[nodiscard]] size_t position(const std::string& column) const {
     return std::ranges::find(names, lower_case(column)) - names.begin();
   }
-  [[nodiscard]] bool has(const std::string& column) const { return position(column) < names.size(); }
+  [[nodiscard]] bool has(const std::string& column) const {
+    return position(column) < names.size();
+  }
 };
 
 // The first line that names every required column; lines above it are titles.
@@ -119,8 +121,8 @@ std::vector<TableRow> read_table(const std::string& path, const Cells& required,
   std::vector<size_t> positions;
   for (const std::string& name : wanted) {
     if (std::ranges::count(header.names, lower_case(name)) > 1) {
-      throw InputError(input.name(), "line ", input.line_number(), ": two columns are named '", name,
-                       "'; rename one");
+      throw InputError(input.name(), "line ", input.line_number(), ": two columns are named '",
+                       name, "'; rename one");
     }
     positions.push_back(header.position(name));
   }
@@ -158,7 +160,8 @@ std::string tsv_row(const Cells& cells) {
 
 std::string fixed(double value, int decimals) {
   std::string text = cat(std::fixed, std::setprecision(decimals), value);
-  const bool signed_nothing = std::isnan(value) || text.find_first_not_of("-0.") == std::string::npos;
+  const bool signed_nothing =
+      std::isnan(value) || text.find_first_not_of("-0.") == std::string::npos;
   if (signed_nothing && text.starts_with('-')) text.erase(0, 1);
   return text;
 }

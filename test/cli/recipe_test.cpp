@@ -21,8 +21,11 @@ struct Values {
   bool operator==(const Values&) const = default;
 
   std::vector<Setting> settings() {
-    return {{"train.steps", &steps}, {"data.shuffle", &shuffle}, {"train.rate", &rate},
-            {"train.clip", &clip},   {"model.frozen", &frozen}};
+    return {{"train.steps", &steps},
+            {"data.shuffle", &shuffle},
+            {"train.rate", &rate},
+            {"train.clip", &clip},
+            {"model.frozen", &frozen}};
   }
 };
 
@@ -36,7 +39,8 @@ TEST(Recipe, AppliesTheBaseThenTheFileThenTheOverrides) {
   const test::Scratch scratch;
   scratch.write("base.ini", "[train]\nsteps = 10\nrate = 0.5\nclip = 3\n");
   const std::string path = scratch.write(
-      "mine.ini", "\xEF\xBB\xBF; mine\r\nbase = base.ini\r\n[train]\r\nsteps=20 # more\r\nclip = 4");
+      "mine.ini",
+      "\xEF\xBB\xBF; mine\r\nbase = base.ini\r\n[train]\r\nsteps=20 # more\r\nclip = 4");
   EXPECT_EQ(read(path, {"train.clip = 5", "data.shuffle=Yes"}), (Values{20, 0.5, true, 5, {}}));
 }
 

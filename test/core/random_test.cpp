@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <set>
 
 #include <gtest/gtest.h>
@@ -40,7 +41,7 @@ TEST(Random, NormalsFollowTheBellCurveIntoBothTails) {
   for (const double x : {-4.2, -3.7, -3.0, -1.0, -0.1, 0.0, 0.1, 0.5, 2.0, 3.5, 3.7, 4.2}) {
     SCOPED_TRACE(x);
     expect_share(std::ranges::count_if(values, [&](float value) { return value > x; }),
-                 std::ssize(values), std::erfc(x / std::sqrt(2.0)) / 2);
+                 std::ssize(values), std::erfc(x / std::numbers::sqrt2) / 2);
   }
 }
 

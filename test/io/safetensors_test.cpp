@@ -73,7 +73,8 @@ TEST(Safetensors, RefusesEveryDamagedFileByName) {
   for (size_t size = 0; size < good.size(); ++size) damaged.push_back(good.substr(0, size));
   for (const std::string& bytes : damaged) {
     const std::string path = scratch.write("damaged", bytes);
-    EXPECT_TRUE(contains(error_from([&] { return Safetensors(path); }), path)) << bytes.substr(0, 200);
+    EXPECT_TRUE(contains(error_from([&] { return Safetensors(path); }), path))
+        << bytes.substr(0, 200);
   }
 }
 

@@ -50,7 +50,8 @@ std::string source_path(const std::string& relative) {
 
 std::string shared_path(const std::string& relative) {
   const char* chosen = std::getenv("STEMLOOP_SHARED");
-  return (chosen != nullptr ? chosen : fs::path(STEMLOOP_SOURCE_DIR).parent_path() / "shared") / relative;
+  return (chosen != nullptr ? chosen : fs::path(STEMLOOP_SOURCE_DIR).parent_path() / "shared") /
+         relative;
 }
 
 }  // namespace stemloop::test
