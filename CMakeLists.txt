@@ -33,13 +33,7 @@ stemloop_library(pipeline_fold FILES pipeline/fold_* USES fold lm train)
 stemloop_library(pipeline EXCEPT "/(lm|fold)_[^/]*$" USES fold lm)
 
 target_compile_definitions(cli PRIVATE STEMLOOP_VERSION="${PROJECT_VERSION}")
-target_compile_options(kernels PRIVATE
-  "$<$<COMPILE_LANGUAGE:CXX>:-O3;-fno-math-errno;-fno-trapping-math;-fopenmp-simd>")
-if(STEMLOOP_CUDA)
-  file(GLOB cuda_kernels CONFIGURE_DEPENDS lib/kernels/*.cu)
-  target_sources(kernels PRIVATE ${cuda_kernels})
-  target_link_libraries(kernels PUBLIC CUDA::cudart)
-endif()
+include(Kernels)
 
 stemloop_tool(rna-import weights)
 stemloop_tool(rna-msa-prep seq)

@@ -2,6 +2,8 @@
 // its definition in ops/reference.hpp, which also supplies the gradients.
 #pragma once
 
+#include <functional>
+
 #include "ops/runtime.hpp"
 
 namespace stemloop::ops {
@@ -36,10 +38,31 @@ Tensor gate(const Tensor& x, const Tensor& logits);
 // Without gradients this overwrites `stream`, so move in a tensor that nothing else reads.
 Tensor accumulate(Tensor stream, const Tensor& update, const Tensor& scale = {});
 
+// accumulate() for an update of [batch, rows, columns, c] in which each row depends on itself alone.
+// Without gradients it takes a few rows at a time, so intermediates stay small and in cache.
+using RowFunction = std::function<Tensor(const Tensor& rows, int64_t first_row)>;
+Tensor accumulate_rows(Tensor stream, const RowFunction& update, const Tensor& scale = {});
+
+// The rows of `other` that go with a piece given to a RowFunction.
+Tensor same_rows(const Tensor& other, const Tensor& rows, int64_t first_row);
+
+// function(x), in pieces like accumulate_rows().
+Tensor map_rows(const Tensor& x, const RowFunction& function);
+
+// x[b, s, index[b, m]]: [batch, samples, rows, c] to [batch, samples, m, c].
+Tensor take_rows(const Tensor& x, const Tensor& index);
+
+// The mean of relu(x) over runs of rows, in fp32: [batch, samples, rows, c] to [.., runs, c].
+struct Runs {
+  Tensor first, count;  // [batch, runs]
+  int64_t longest = 1;
+};
+Tensor rectified_mean(const Tensor& x, const Runs& runs);
+
 struct AttentionInputs {
   Tensor q, k, v;  // [batch, groups, length, heads * head size]; any strides but the last
   Tensor gate;     // Logits shaped like q, or undefined.
-  Tensor bias;     // fp32 and shared by the groups, or undefined; its shape is given below.
+  Tensor bias;     // Shared by the groups, or undefined; its shape is given below.
   int64_t heads = 1;
 };
 
