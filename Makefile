@@ -41,7 +41,7 @@ all: configure
 	@$(build) tools
 
 example: configure
-	@$(build) rna-embed rna-fold-predict rna-tmscore
+	@$(build) rna-embed rna-msa-prep rna-fold-predict rna-tmscore
 	@examples/run.sh $(BUILD)/bin $(BUILD)/example
 
 check: configure

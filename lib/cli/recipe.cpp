@@ -61,6 +61,12 @@ fs::path find_recipe(const std::string& family, const std::string& recipe, const
   throw UsageError("no recipe '", recipe, "'; give an INI file or one of: ", join(names));
 }
 
+std::string unquoted(const std::string& text) {
+  const bool quoted =
+      text.size() > 1 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
+  return quoted ? text.substr(1, text.size() - 2) : text;
+}
+
 std::map<std::string, std::string> read_entries(const fs::path& path) {
   io::Input input(path);
   std::stringstream text;
@@ -71,7 +77,7 @@ std::map<std::string, std::string> read_entries(const fs::path& path) {
   try {
     const po::options_description any_key;
     for (const po::option& entry : po::parse_config_file(text, any_key, true).options) {
-      if (!entries.emplace(entry.string_key, entry.value.at(0)).second) {
+      if (!entries.emplace(entry.string_key, unquoted(entry.value.at(0))).second) {
         throw InputError(input.name(), "'", entry.string_key, "' is set twice; keep one");
       }
     }

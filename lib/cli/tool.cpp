@@ -131,6 +131,7 @@ Tool::Tool(const std::string& name, const std::string& summary, const std::strin
     : state_(std::make_unique<State>()) {
   state_->app.name(name)->description(summary);
   state_->example = example;
+  state_->app.get_formatter()->column_width(38);
   state_->app.set_help_flag("-h,--help", "Print this help");
   state_->app.set_version_flag("--version", cat(name, " (Stemloop) ", version()),
                                "Print the version");

@@ -37,7 +37,7 @@ Values read(const std::string& recipe, const std::vector<std::string>& overrides
 
 TEST(Recipe, AppliesTheBaseThenTheFileThenTheOverrides) {
   const test::Scratch scratch;
-  scratch.write("base.ini", "[train]\nsteps = 10\nrate = 0.5\nclip = 3\n");
+  scratch.write("base.ini", "[train]\nsteps = 10\nrate = '0.5'\nclip = 3\n");
   const std::string path = scratch.write(
       "mine.ini",
       "\xEF\xBB\xBF; mine\r\nbase = base.ini\r\n[train]\r\nsteps=20 # more\r\nclip = 4");
