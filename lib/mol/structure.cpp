@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <gemmi/model.hpp>
-#include <gemmi/seqalign.hpp>
 #include <map>
-#include <span>
 
 #include "core/error.hpp"
 #include "mol/residue_names.hpp"
 #include "mol/structure_file.hpp"
 #include "mol/structure_names.hpp"
+#include "mol/structure_sequence.hpp"
 
 namespace stemloop::mol {
 namespace {
@@ -63,6 +62,45 @@ gemmi::Element element_of(const gemmi::Atom& atom, bool organic) {
   return gemmi::Element(atom.name.substr(letter, 1));
 }
 
+// A file sorted by anything but residue is put back in order. Unusual numbering along an intact
+// backbone is left alone.
+void restore_order(std::vector<Candidate>& candidates) {
+  const auto number = [](const Candidate& candidate) {
+    return std::pair(candidate.residue.number, candidate.residue.insertion);
+  };
+  if (std::ranges::is_sorted(candidates, {}, number)) return;
+  const auto count_links = [](const std::vector<Candidate>& order) {
+    int links = 0;
+    for (size_t i = 1; i < order.size(); ++i) {
+      links += static_cast<int>(linked(order[i - 1].residue, order[i].residue).value_or(false));
+    }
+    return links;
+  };
+  std::vector<Candidate> sorted = candidates;
+  std::ranges::stable_sort(sorted, {}, number);
+  if (std::ranges::adjacent_find(sorted, {}, number) == sorted.end() &&
+      count_links(sorted) > count_links(candidates)) {
+    candidates = std::move(sorted);
+  }
+}
+
+// Before 2007, and in CHARMM, DNA shared its names for A, C and G with RNA.
+void rename_old_dna(const std::vector<Candidate*>& run) {
+  const auto old_thymine = [](const Candidate* candidate) {
+    return candidate->source->name == "T" || candidate->source->name == "THY";
+  };
+  const auto ribose = [](const Candidate* candidate) {
+    return candidate->residue.component == "U" || candidate->residue.find("O2'") != nullptr;
+  };
+  if (std::ranges::none_of(run, old_thymine) || std::ranges::any_of(run, ribose)) return;
+  for (Candidate* candidate : run) {
+    StructureResidue& residue = candidate->residue;
+    if (residue.modified || residue.molecule != Molecule::kRna) continue;
+    residue.component.insert(0, "D");
+    residue.molecule = Molecule::kDna;
+  }
+}
+
 class Reader {
  public:
   Reader(const StructureFile& file, Detail detail) : file_(file), detail_(detail) {}
@@ -90,11 +128,6 @@ class Reader {
   }
 
  private:
-  [[nodiscard]] std::string declared_parent(const std::string& component) const {
-    const auto found = declared_parents_.find(component);
-    return found == declared_parents_.end() ? "" : found->second;
-  }
-
   void add_atom(const std::string& chain_id, StructureAtom atom, StructureResidue& residue) {
     const StructureAtom* earlier = residue.find(atom.name);
     if (earlier == nullptr) {
@@ -135,7 +168,7 @@ class Reader {
                  static_cast<float>(atom.pos.z)}},
                residue);
     }
-    identify(residue, declared_parent(source.name));
+    identify(residue, declared_parents_);
     return residue;
   }
 
@@ -226,6 +259,7 @@ class Reader {
   }
 
   void divide(const std::string& id, std::vector<Candidate>& candidates) {
+    restore_order(candidates);
     const std::vector<bool> polymer = find_polymer(candidates);
     std::vector<std::vector<Candidate*>> runs;
     for (size_t i = 0; i < candidates.size(); ++i) {
@@ -246,6 +280,7 @@ class Reader {
   }
 
   void add_chain(const std::string& id, const std::vector<Candidate*>& run) {
+    rename_old_dna(run);
     StructureChain& chain = structure_.chains.emplace_back();
     chain.id = id;
     if (file_.format == CoordinateFormat::kMmcif) chain.label_id = run.front()->source->subchain;
@@ -259,13 +294,13 @@ class Reader {
             ? parsed_.get_entity(id)
             : gemmi::find_entity_of_subchain(chain.label_id, parsed_.entities);
     if (entity == nullptr || entity->full_sequence.empty()) return;
-    if (!place_by_label(*entity, run, chain) && !place_by_alignment(*entity, run, chain)) {
-      for (StructureResidue& residue : chain.residues) residue.position = 0;
+    std::vector<const gemmi::Residue*> sources;
+    sources.reserve(run.size());
+    for (const Candidate* candidate : run) sources.push_back(candidate->source);
+    if (!place_in_sequence(entity->full_sequence, sources, declared_parents_, chain)) {
       structure_.warnings.push_back(
           cat("the stated sequence of chain '", id, "' disagrees with its atoms and is not used"));
-      return;
     }
-    spell_full_sequence(*entity, chain);
   }
 
   static void assign_molecule(StructureChain& chain) {
@@ -282,76 +317,10 @@ class Reader {
     }
   }
 
-  // `listed` is one component, or several with commas where conformers differ.
-  static bool is_listed(const std::string& listed, const gemmi::Residue& source) {
-    return gemmi::is_in_list(source.name, listed) ||
-           modern_component(listed) == modern_component(source.name);
-  }
-
-  static bool place_by_label(const gemmi::Entity& entity, const std::vector<Candidate*>& run,
-                             StructureChain& chain) {
-    int previous = 0;
-    for (size_t i = 0; i < run.size(); ++i) {
-      const int position = run[i]->source->label_seq.value;  // Negative if absent.
-      if (position <= previous || position > std::ssize(entity.full_sequence) ||
-          !is_listed(entity.full_sequence[position - 1], *run[i]->source)) {
-        return false;
-      }
-      previous = chain.residues[i].position = position;
-    }
-    return true;
-  }
-
-  // Unobserved residues go where the backbone is broken.
-  static bool place_by_alignment(const gemmi::Entity& entity, const std::vector<Candidate*>& run,
-                                 StructureChain& chain) {
-    const gemmi::AlignmentScoring& scoring = *gemmi::AlignmentScoring::partial_model();
-    std::vector<std::string> full;
-    std::vector<std::string> observed;
-    std::vector<int> gap_costs(run.size() + 1, 0);  // Before each residue, and after the last.
-    for (const std::string& listed : entity.full_sequence) {
-      full.push_back(modern_component(gemmi::Entity::first_mon(listed)));
-    }
-    for (size_t i = 0; i < run.size(); ++i) {
-      observed.push_back(modern_component(run[i]->source->name));
-      if (i == 0) continue;
-      const StructureResidue& before = chain.residues[i - 1];
-      const bool consecutive = chain.residues[i].number - before.number <= 1;
-      if (linked(before, chain.residues[i]).value_or(consecutive)) gap_costs[i] = scoring.bad_gapo;
-    }
-    size_t next = 0;
-    int position = 0;
-    for (const auto& step : gemmi::align_string_sequences(full, observed, gap_costs, &scoring).cigar) {
-      if (step.op() == 'D') return false;
-      for (uint32_t i = 0; i < step.len(); ++i) {
-        ++position;
-        if (step.op() != 'M') continue;
-        if (full[position - 1] != observed[next]) return false;
-        chain.residues[next++].position = position;
-      }
-    }
-    return next == run.size();
-  }
-
-  void spell_full_sequence(const gemmi::Entity& entity, StructureChain& chain) const {
-    const char unknown = chain.molecule == Molecule::kProtein ? 'X' : 'N';
-    for (const std::string& listed : entity.full_sequence) {
-      StructureResidue residue;
-      residue.component = modern_component(gemmi::Entity::first_mon(listed));
-      identify(residue, declared_parent(residue.component));
-      const bool fits = residue.molecule != Molecule::kLigand &&
-                        is_nucleic(residue.molecule) == is_nucleic(chain.molecule);
-      chain.full_sequence += fits ? residue.parent : unknown;
-    }
-    for (const StructureResidue& residue : chain.residues) {
-      chain.full_sequence[residue.position - 1] = residue.parent;
-    }
-  }
-
   const StructureFile& file_;
   Detail detail_;
   gemmi::Structure parsed_;
-  std::map<std::string, std::string> declared_parents_;  // By component.
+  DeclaredParents declared_parents_;
   int repeated_atoms_ = 0;
   Structure structure_;
 };

@@ -275,6 +275,7 @@ auto naming_file(const StructureFile& file, const Parse& parse) {
 
 StructureFile load_structure_file(const std::string& path) {
   StructureFile file{.name = io::input_name(path), .text = io::read_text(path)};
+  if (file.text.find('\n') == std::string::npos) std::ranges::replace(file.text, '\r', '\n');
   constexpr std::string_view kSpace = " \t\r\n";
   size_t start = file.text.find_first_not_of(kSpace);
   if (start == std::string::npos) throw InputError(file.name, "the file is empty");

@@ -66,7 +66,7 @@ std::string modern_atom_name(std::string name) {
 }
 
 std::string modern_component(const std::string& name) {
-  static constexpr std::array<Renaming, 12> kRenamed{{{"ADE", "A"},
+  static constexpr std::array<Renaming, 11> kRenamed{{{"ADE", "A"},
                                                       {"CYT", "C"},
                                                       {"GUA", "G"},
                                                       {"URA", "U"},
@@ -76,8 +76,7 @@ std::string modern_component(const std::string& name) {
                                                       {"RAD", "A"},
                                                       {"RCY", "C"},
                                                       {"RGU", "G"},
-                                                      {"RUR", "U"},
-                                                      {"t", "DT"}}};
+                                                      {"RUR", "U"}}};
   const auto* found = std::ranges::find(kRenamed, name, &Renaming::first);
   if (found != kRenamed.end()) return std::string(found->second);
 
@@ -99,13 +98,14 @@ bool is_standard_component(std::string_view name) {
   return std::ranges::binary_search(kAminoAcids, name);
 }
 
-void identify(StructureResidue& residue, const std::string& declared_parent) {
+void identify(StructureResidue& residue, const DeclaredParents& parents) {
   residue.modified = !is_standard_component(residue.component);
   if (!residue.modified) {
     identify_by_table(residue, residue.component);
     return;
   }
-  const std::string parent = modern_component(declared_parent);
+  const auto declared = parents.find(residue.component);
+  const std::string parent = declared == parents.end() ? "" : modern_component(declared->second);
   if (!identify_by_table(residue, is_standard_component(parent) ? parent : residue.component)) {
     identify_by_atoms(residue);
   } else if (residue.molecule != Molecule::kProtein && residue.parent == 'N') {

@@ -1,6 +1,7 @@
 // What the atom and residue names of a coordinate file stand for.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -17,8 +18,10 @@ std::string modern_component(const std::string& name);
 
 bool is_standard_component(std::string_view name);
 
+using DeclaredParents = std::map<std::string, std::string>;  // By component, from MODRES.
+
 // Sets molecule, parent and modified from, in this order: the component's name if it is standard,
-// the parent that the file declares (may be empty), gemmi's residue table, and the atoms.
-void identify(StructureResidue& residue, const std::string& declared_parent);
+// the parent that the file declares, gemmi's residue table, and the atoms.
+void identify(StructureResidue& residue, const DeclaredParents& parents);
 
 }  // namespace stemloop::mol

@@ -36,7 +36,7 @@ class Matcher {
     }
     std::ranges::stable_sort(order, std::greater(), [&](ResiduePair chains) {
       const Pairing& pairing = at(chains).pairing;
-      return std::tuple(pairing.related, pairing.matches() - pairing.mismatches,
+      return std::tuple(same_molecule(chains), pairing.matches() - pairing.mismatches,
                         model_.chains[chains.model].id == native_.chains[chains.native].id);
     });
     Assignment taken;
@@ -44,7 +44,7 @@ class Matcher {
       const bool free = std::ranges::none_of(taken, [&](ResiduePair chains) {
         return chains.model == next.model || chains.native == next.native;
       });
-      if (taken.empty() || (free && at(next).pairing.related)) taken.push_back(next);
+      if (taken.empty() || (free && same_molecule(next))) taken.push_back(next);
     }
     return taken;
   }
@@ -81,6 +81,14 @@ class Matcher {
  private:
   [[nodiscard]] const ChainMatch& at(ResiduePair chains) const {
     return candidates_[chains.model * native_.chains.size() + chains.native];
+  }
+
+  // A chain of a few nucleotides is found by chance in any long one.
+  [[nodiscard]] bool same_molecule(ResiduePair chains) const {
+    const Pairing& pairing = at(chains).pairing;
+    const auto longer = std::max(std::ssize(model_.chains[chains.model].residues),
+                                 std::ssize(native_.chains[chains.native].residues));
+    return pairing.related && pairing.matches() >= std::min<int64_t>(kBeyondChance, longer / 3);
   }
 
   // Copies may differ in which residues were observed, but not in their bases.

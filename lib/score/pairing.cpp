@@ -29,7 +29,7 @@ Pairing describe(std::vector<ResiduePair> pairs, Residues model, Residues native
   const auto paired = static_cast<int>(pairing.pairs.size());
   const auto shorter = static_cast<int>(std::min(model.size(), native.size()));
   pairing.related = 5 * pairing.matches() >= 4 * paired &&
-                    (2 * paired >= shorter || (paired >= 12 && 20 * pairing.mismatches <= paired));
+                    (2 * paired >= shorter || (paired >= kBeyondChance && 20 * pairing.mismatches <= paired));
   return pairing;
 }
 
@@ -140,7 +140,9 @@ Pairing pair_residues(Residues model, Residues native) {
     return numbered;
   }
   Pairing aligned = describe(aligner.pairs(), model, native);
-  return aligned.related ? aligned : numbered;
+  // With enough gaps, a short sequence can be spelled out of any long one.
+  const bool compact = 2 * aligner.score() >= kMatch * aligned.matches();
+  return aligned.related && compact ? aligned : numbered;
 }
 
 Pairing pair_as_usalign(Residues model, Residues native) {

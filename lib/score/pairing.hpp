@@ -10,6 +10,8 @@ namespace stemloop::score {
 
 using Residues = std::span<const TraceResidue>;
 
+constexpr int kBeyondChance = 12;  // Identical bases that unrelated sequences seldom share.
+
 struct ResiduePair {
   int model = 0, native = 0;  // Indices.
 };
