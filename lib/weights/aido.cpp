@@ -21,7 +21,8 @@ Value setting(const std::string& path, const json& config, const char* key) {
                         ? value.is_number_integer() && value >= 0 && value <= INT32_MAX
                         : std::string_view(value.type_name()) == example.type_name();
   if (!fits) {
-    throw InputError(path, key, " must be a ", example.is_number_integer() ? "count" : example.type_name(),
+    throw InputError(path, key, " must be a ",
+                     example.is_number_integer() ? "count" : example.type_name(),
                      "; use the file that was published with the weights");
   }
   return value.get<Value>();
@@ -78,8 +79,12 @@ std::vector<LanguageModel> aido_models() {
   return {
       model("AIDO.RNA-650M", {}),
       model("AIDO.RNA-1.6B", {.blocks = 32, .width = 2048, .heads = 32, .ffn_width = 5440}),
-      model("AIDO.RNA-1M-MARS", {.blocks = 6, .width = 128, .heads = 8, .ffn_width = 320,
-                                 .rms_norm = true, .linear_bias = false}),
+      model("AIDO.RNA-1M-MARS", {.blocks = 6,
+                                 .width = 128,
+                                 .heads = 8,
+                                 .ffn_width = 320,
+                                 .rms_norm = true,
+                                 .linear_bias = false}),
   };
 }
 

@@ -42,7 +42,8 @@ class ByteReader {
   template <typename Integer>
   Integer read() {
     Integer value = 0;
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    const std::string_view bytes = take(sizeof value);
+    std::memcpy(&value, bytes.data(), bytes.size());
     return value;
   }
 

@@ -23,7 +23,8 @@ Checkpoint read_safetensors(const std::string& path) {
 
 Checkpoint read_file(const std::string& path) {
   const io::MappedFile file(path);
-  const std::string_view bytes(reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size());
+  const std::string_view bytes(reinterpret_cast<const char*>(file.bytes().data()),
+                               file.bytes().size());
   if (is_torch_file(bytes)) {
     Checkpoint checkpoint = read_torch_file({path, bytes});
     checkpoint.owners.push_back(file.owner());

@@ -21,6 +21,8 @@ struct FoldArchitecture {
   int c_token = 768, c_fourier = 256, diffusion_blocks = 24, diffusion_heads = 16;
   int confidence_blocks = 4;
   int lm_width = 0;  // Above 0: embeddings are added in single conditioning, through kFusionWeight.
+
+  bool operator==(const FoldArchitecture&) const = default;
 };
 
 constexpr const char* kFusionWeight = "fusion.single_conditioning.weight";  // [c_s, lm_width]
@@ -31,6 +33,8 @@ struct Sampling {
   double gamma0 = 0.8, step_scale = 1.5;
   int msa_min_rows = 1, msa_max_rows = 16384;  // Each cycle draws a depth from the minimum up.
   double recycle_dropout_chance = 0;           // That a run applies dropout to the recycled pairs.
+
+  bool operator==(const Sampling&) const = default;
 };
 
 constexpr const char* kFoldModelKind = "fold_model";
@@ -43,6 +47,8 @@ struct FoldModel {
   std::string language_model, language_model_hash;  // Empty unless fused.
   std::string training_cutoff, licence;
   std::string hash;  // Of the tensors; set by reading, ignored by writing.
+
+  bool operator==(const FoldModel&) const = default;
 };
 
 // Throws if a size is out of range, or a width does not divide into its heads.

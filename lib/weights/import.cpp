@@ -145,7 +145,8 @@ std::string verify_model(const std::string& path) {
   const io::Safetensors file(path);
   const auto kind = file.metadata().find("kind");
   const bool is_language = kind != file.metadata().end() && kind->second == kLanguageModelKind;
-  const auto hash = is_language ? describe_language_model(file).hash : describe_fold_model(file).hash;
+  const auto hash =
+      is_language ? describe_language_model(file).hash : describe_fold_model(file).hash;
   if (hash_tensors(file.tensors()) != hash) {
     throw InputError(path, "the tensors have changed since the file was written; import or copy ",
                      "it again");

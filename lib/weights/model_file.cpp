@@ -94,7 +94,8 @@ void write_model_file(const std::string& path, const std::string& kind, const Fi
   }
   io::Metadata metadata = io::format_metadata(kind, kFormatVersion);
   for (const Field& field : fields) {
-    metadata[field.key] = std::visit([](const auto* value) { return to_text(*value); }, field.value);
+    metadata[field.key] =
+        std::visit([](const auto* value) { return to_text(*value); }, field.value);
   }
   metadata[kHashKey] = hash_tensors(tensors);
   io::write_safetensors(path, tensors, metadata);

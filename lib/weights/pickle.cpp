@@ -94,7 +94,10 @@ class Parser {
   // Little-endian two's complement, of any size.
   void push_long(uint64_t size) {
     const std::string_view bytes = reader_.take(size);
-    if (size > sizeof(int64_t)) return push({.text = bytes});
+    if (size > sizeof(int64_t)) {
+      push({.text = bytes});
+      return;
+    }
     int64_t number = size > 0 && static_cast<int8_t>(bytes.back()) < 0 ? -1 : 0;
     std::memcpy(&number, bytes.data(), size);
     push_integer(number);
@@ -157,100 +160,131 @@ class Parser {
     switch (opcode) {
       case kProto:
         reader_.skip(1);
-        return;
+        break;
       case kFrame:
         reader_.skip(sizeof(uint64_t));
-        return;
+        break;
       case kMark:
-        return marks_.push_back(stack_.size());
+        marks_.push_back(stack_.size());
+        break;
       case kPop:
       case kBuild:  // An object's attributes, such as a state dict's _metadata, hold no weights.
         pop();
-        return;
+        break;
       case kPopMark:
         pop_to_mark();
-        return;
+        break;
 
       case kNone:
-        return push({});
+        push({});
+        break;
       case kBinFloat:
-        return push({.text = reader_.take(sizeof(double))});
+        push({.text = reader_.take(sizeof(double))});
+        break;
       case kNewTrue:
       case kNewFalse:
-        return push_integer(opcode == kNewTrue ? 1 : 0);
+        push_integer(opcode == kNewTrue ? 1 : 0);
+        break;
       case kBinInt1:
-        return push_integer(reader_.read<uint8_t>());
+        push_integer(reader_.read<uint8_t>());
+        break;
       case kBinInt2:
-        return push_integer(reader_.read<uint16_t>());
+        push_integer(reader_.read<uint16_t>());
+        break;
       case kBinInt:
-        return push_integer(reader_.read<int32_t>());
+        push_integer(reader_.read<int32_t>());
+        break;
       case kLong1:
-        return push_long(reader_.read<uint8_t>());
+        push_long(reader_.read<uint8_t>());
+        break;
       case kLong4:
-        return push_long(reader_.read<uint32_t>());
+        push_long(reader_.read<uint32_t>());
+        break;
       case kShortBinString:
       case kShortBinBytes:
       case kShortBinUnicode:
-        return push_text(reader_.read<uint8_t>());
+        push_text(reader_.read<uint8_t>());
+        break;
       case kBinString:
       case kBinBytes:
       case kBinUnicode:
-        return push_text(reader_.read<uint32_t>());
+        push_text(reader_.read<uint32_t>());
+        break;
       case kBinBytes8:
       case kBinUnicode8:
       case kByteArray8:
-        return push_text(reader_.read<uint64_t>());
+        push_text(reader_.read<uint64_t>());
+        break;
 
       case kEmptyTuple:
       case kEmptyList:
       case kEmptySet:
-        return push_sequence({});
+        push_sequence({});
+        break;
       case kTuple1:
-        return push_sequence(pop(1));
+        push_sequence(pop(1));
+        break;
       case kTuple2:
-        return push_sequence(pop(2));
+        push_sequence(pop(2));
+        break;
       case kTuple3:
-        return push_sequence(pop(3));
+        push_sequence(pop(3));
+        break;
       case kTuple:
       case kFrozenSet:
-        return push_sequence(pop_to_mark());
+        push_sequence(pop_to_mark());
+        break;
       case kEmptyDict:
-        return push({.kind = Kind::kDictionary});
+        push({.kind = Kind::kDictionary});
+        break;
       case kAppend:
-        return append(pop(1));
+        append(pop(1));
+        break;
       case kSetItem:
-        return append(pop(2));
+        append(pop(2));
+        break;
       case kAppends:
       case kAddItems:
       case kSetItems:
-        return append(pop_to_mark());
+        append(pop_to_mark());
+        break;
 
       case kGlobal: {
         const std::string_view module = line();
-        return push_name(module, line());
+        push_name(module, line());
+        break;
       }
       case kStackGlobal: {
         const Items parts = pop(2);
-        return push_name(parts[0]->text, parts[1]->text);
+        push_name(parts[0]->text, parts[1]->text);
+        break;
       }
       case kReduce:
       case kNewObj:
-        return call(pop(2));
+        call(pop(2));
+        break;
       case kNewObjEx:
-        return call(pop(3));
+        call(pop(3));
+        break;
       case kBinPersId:
-        return push({.kind = Kind::kPersistent, .argument = pop()});
+        push({.kind = Kind::kPersistent, .argument = pop()});
+        break;
 
       case kBinPut:
-        return remember(reader_.read<uint8_t>());
+        remember(reader_.read<uint8_t>());
+        break;
       case kLongBinPut:
-        return remember(reader_.read<uint32_t>());
+        remember(reader_.read<uint32_t>());
+        break;
       case kMemoize:
-        return remember(memo_.size());
+        remember(memo_.size());
+        break;
       case kBinGet:
-        return recall(reader_.read<uint8_t>());
+        recall(reader_.read<uint8_t>());
+        break;
       case kLongBinGet:
-        return recall(reader_.read<uint32_t>());
+        recall(reader_.read<uint32_t>());
+        break;
       default:
         fail("an instruction that protocols 2 to 5 do not write");
     }

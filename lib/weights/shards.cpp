@@ -35,9 +35,9 @@ std::string common_stem(const fs::path& file) {
 }
 
 fs::path sibling_shard(const fs::path& file, int number) {
-  return file.parent_path() /
-         cat(common_stem(file), "-", std::setfill('0'), std::setw(kDigits), number, "-of-",
-             std::setw(kDigits), count_shards(file), file.extension().string());
+  return file.parent_path() / cat(common_stem(file), "-", std::setfill('0'), std::setw(kDigits),
+                                  number, "-of-", std::setw(kDigits), count_shards(file),
+                                  file.extension().string());
 }
 
 std::set<std::string> indexed_files(const fs::path& index) {
@@ -46,7 +46,8 @@ std::set<std::string> indexed_files(const fs::path& index) {
     for (const auto& entry : content.at("weight_map")) {
       const fs::path name = entry.get<std::string>();
       if (name != name.filename()) {
-        throw InputError(index, "names ", printable(name.string()), ", but shards must lie beside it");
+        throw InputError(index, "names ", printable(name.string()),
+                         ", but shards must lie beside it");
       }
       files.insert(index.parent_path() / name);
     }
@@ -70,7 +71,8 @@ fs::path choose_in_folder(const fs::path& folder) {
   for (const char* extension : {".safetensors", ".bin"}) {
     for (const fs::path& file : found) {
       const std::string stem = common_stem(file);
-      if (file.extension() == extension && (stem == "model" || stem == "pytorch_model")) return file;
+      if (file.extension() == extension && (stem == "model" || stem == "pytorch_model"))
+        return file;
     }
   }
   if (indexes.size() == 1) return *indexes.begin();

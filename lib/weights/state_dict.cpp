@@ -26,7 +26,8 @@ std::map<std::string_view, const PickleValue*> entries(const PickleValue& dictio
   return result;
 }
 
-const PickleValue& weights_in(const std::string& path, const PickleValue& root) {
+const PickleValue& weights_in(const std::string& path, const Pickle& pickle) {
+  const PickleValue& root = pickle.root();
   if (!is_dictionary(root)) {
     throw InputError(path, "holds a Python object, not a dictionary of tensors; in Python, save ",
                      "the model's state_dict() instead");
@@ -155,7 +156,7 @@ Storage describe_storage(const std::string& path, const PickleValue& reference) 
 Checkpoint read_state_dict(const std::string& path, const Pickle& pickle, size_t copy_limit,
                            const std::function<std::string_view(std::string_view)>& storage_bytes) {
   Checkpoint checkpoint;
-  for (const auto& [name, value] : entries(weights_in(path, pickle.root()))) {
+  for (const auto& [name, value] : entries(weights_in(path, pickle))) {
     const PickleValue* arguments = tensor_arguments(value);
     if (arguments == nullptr) continue;
     const Strided tensor = describe_tensor(path, name, *arguments);

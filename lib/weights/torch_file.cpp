@@ -53,8 +53,9 @@ Checkpoint read_archive(const ByteReader& file) {
   }
   std::set<std::string> used;  // An optimiser's state, often most of the file, is never touched.
   Checkpoint checkpoint = read_state_dict(
-      file.path(), Pickle(pickle_bytes), copy_limit(file),
-      [&](std::string_view key) { return stored_bytes(*used.insert(cat(folder, "data/", key)).first); });
+      file.path(), Pickle(pickle_bytes), copy_limit(file), [&](std::string_view key) {
+        return stored_bytes(*used.insert(cat(folder, "data/", key)).first);
+      });
   const std::vector<std::string> names(used.begin(), used.end());
   parallel_for(std::ssize(names), available_cpus(), [&](int64_t i) { verify(names[i]); });
   return checkpoint;

@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace stemloop::weights {
 
 std::string listed(const std::vector<std::string>& names) {
   constexpr size_t kMostShown = 10;
-  const size_t shown = std::min(names.size(), kMostShown);
-  std::string text;
-  for (size_t i = 0; i < shown; ++i) text += cat(i > 0 ? ", " : "", names[i]);
-  return shown < names.size() ? cat(text, " and ", names.size() - shown, " more") : text;
+  if (names.size() <= kMostShown) return join(names);
+  return cat(join({names.begin(), names.begin() + kMostShown}), " and ", names.size() - kMostShown,
+             " more");
 }
 
 std::string printable(std::string_view text) {

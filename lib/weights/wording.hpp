@@ -13,7 +13,7 @@ constexpr const char* kDamaged = "; the file is damaged or incomplete, so downlo
 // "a, b, c", ending in "and 7 more" if there are many.
 std::string listed(const std::vector<std::string>& names);
 
-// Text from an untrusted file, shortened and without control characters.
+// Bytes from an untrusted file as short ASCII text.
 std::string printable(std::string_view text);
 
 }  // namespace stemloop::weights

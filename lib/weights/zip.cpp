@@ -16,7 +16,8 @@ constexpr auto kEnd = "PK\5\6"sv;
 constexpr auto kEnd64 = "PK\6\6"sv;
 constexpr auto kEnd64Locator = "PK\6\7"sv;
 constexpr uint64_t kLocatorSize = 20;
-constexpr uint64_t kLongestEnd = 22 + 65535;  // With a comment.
+constexpr uint64_t kEndSize = 22;
+constexpr uint64_t kLongestEnd = kEndSize + 65535;  // With a comment.
 constexpr uint64_t kMostMembers = 1'000'000;
 
 void expect(ByteReader& archive, std::string_view signature) {
@@ -31,6 +32,7 @@ uint64_t open_directory(ByteReader& archive) {
   const size_t found = archive.seek(tail).rest().rfind(kEnd);
   if (found == std::string_view::npos) archive.fail("the zip archive has no directory at its end");
   const uint64_t end = tail + found;
+  archive.seek(end + kEndSize);  // Fails if the record is cut short.
 
   if (end >= kLocatorSize && archive.seek(end - kLocatorSize).take(4) == kEnd64Locator) {
     expect(archive.seek(archive.skip(4).read<uint64_t>()), kEnd64);

@@ -17,7 +17,7 @@ int main(int argc, char** argv) {
   tool.add_seed(seed);
 
   return tool.run(argc, argv, [&] {
-    io::write_safetensors(output, test::SeededWeights(test::read_manifest(manifest), seed).tensors(),
-                          {});
+    io::write_safetensors(output,
+                          test::SeededWeights(test::read_manifest(manifest), seed).tensors(), {});
   });
 }
