@@ -14,8 +14,8 @@ struct Numbering {
   bool stated = false;         // By the file; otherwise unobserved letters only mark the breaks.
 };
 
-// Without a stated sequence, the backbone decides: a break leaves a gap, filled with N or X, as wide
-// as the author's numbers say, and a jump in the numbers of bonded residues leaves none.
+// Without a stated sequence, the backbone decides: a break leaves a gap, filled with N or X, as
+// wide as the author's numbers say, and a jump in the numbers of bonded residues leaves none.
 Numbering number_residues(const mol::StructureChain& chain);
 
 }  // namespace stemloop::data

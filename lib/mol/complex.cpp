@@ -105,8 +105,8 @@ class Builder {
     residue.number = linked.number;
     residue.standard = polymer && type_of_code(residue.component) != seq::kGapType;
     residue.type = residue.standard ? type_of_code(residue.component)
-                   : polymer ? type_of_code(standard_code(linked.molecule, component.parent))
-                             : seq::kUnknownType;
+                   : polymer        ? type_of_code(standard_code(linked.molecule, component.parent))
+                                    : seq::kUnknownType;
     add_atoms(linked, residue);
     if (residue.standard) {
       add_residue_token(linked, residue);
@@ -181,10 +181,10 @@ class Builder {
   void add_atom_tokens(const Residue& residue) {
     for (int atom = residue.first_atom; atom < std::ssize(complex_.atoms); ++atom) {
       const Token token{.residue = static_cast<int>(complex_.residues.size()),
-                  .first_atom = atom,
-                  .atom_count = 1,
-                  .centre_atom = atom,
-                  .distogram_atom = atom};
+                        .first_atom = atom,
+                        .atom_count = 1,
+                        .centre_atom = atom,
+                        .distogram_atom = atom};
       complex_.atoms[atom].token = static_cast<int>(complex_.tokens.size());
       complex_.tokens.push_back(token);
     }

@@ -70,10 +70,10 @@ int find_atom(const Complex& complex, const Residue& residue, std::string_view n
 
 float distance(const Point& first, const Point& second);
 
-// Gives each one-atom token the frame of its two nearest atoms in `conformers`, [atoms] (AF3 section
-// 4.3.2). build_complex() does this with Atom::reference. Protenix does it after its random moves,
-// whose rounding decides between equally near atoms such as a carboxylate's oxygens; to repeat its
-// choice, pass its ref_pos.
+// Gives each one-atom token the frame of its two nearest atoms in `conformers`, [atoms] (AF3
+// section 4.3.2). build_complex() does this with Atom::reference. Protenix does it after its random
+// moves, whose rounding decides between equally near atoms such as a carboxylate's oxygens; to
+// repeat its choice, pass its ref_pos.
 void choose_frames(Complex& complex, std::span<const Point> conformers);
 
 class Dictionary;

@@ -15,7 +15,7 @@ struct ComponentAtom {
   int element = 0;  // Atomic number.
   int charge = 0;
   bool leaving = false;  // Lost when its neighbour bonds to another residue.
-  bool has_position = true;
+  bool has_position = false;
   std::array<double, 3> position{};  // Angstroms: ideal coordinates, or else the model's.
 };
 

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "mol/symmetry.hpp"
 
 namespace stemloop::mol {
@@ -16,7 +17,7 @@ namespace {
 
 namespace cif = gemmi::cif;
 
-constexpr size_t kMaxAtoms = 2000;   // wwPDB's largest entries have a few hundred.
+constexpr size_t kMaxAtoms = 2000;    // wwPDB's largest entries have a few hundred.
 constexpr size_t kMaxNameLength = 4;  // The network reads four characters of an atom's name.
 
 std::string text_of(const cif::Block& block, const std::string& tag) {
@@ -37,41 +38,41 @@ seq::Molecule linked_polymer(const std::string& type) {
   return has("RNA") ? seq::Molecule::kRna : seq::Molecule::kLigand;
 }
 
-// Fills in one set of coordinates and returns how many atoms have them.
-int64_t read_positions(cif::Block& block, const std::string& prefix, const std::string& suffix,
-                       Component& component) {
-  for (ComponentAtom& atom : component.atoms) atom.has_position = false;
-  for (auto row : block.find("_chem_comp_atom.", {"atom_id", prefix + "x" + suffix,
-                                                  prefix + "y" + suffix, prefix + "z" + suffix})) {
-    const int index = component.find(row.str(0));
-    if (index < 0) continue;
-    ComponentAtom& atom = component.atoms[index];
-    for (int axis = 0; axis < 3; ++axis) {
-      const std::string& cell = row[axis + 1];
-      atom.position[axis] = cif::as_number(cell);
-      if (!cif::is_null(cell) && !std::isfinite(static_cast<float>(atom.position[axis]))) {
-        throw Error("atom ", atom.name, " has the coordinate ", cell, "; expected a number");
-      }
-    }
-    atom.has_position = !std::isnan(atom.position[0] + atom.position[1] + atom.position[2]);
-  }
-  return std::ranges::count(component.atoms, true, &ComponentAtom::has_position);
+cif::Table coordinate_table(cif::Block& block, const std::string& prefix,
+                            const std::string& suffix) {
+  return block.find("_chem_comp_atom.", {"atom_id", prefix + "x" + suffix, prefix + "y" + suffix,
+                                         prefix + "z" + suffix});
 }
 
+bool is_placed(const cif::Table::Row& row) { return row.has2(1) && row.has2(2) && row.has2(3); }
+
+int count_placed(cif::Table& table) {
+  int placed = 0;
+  for (const auto row : table) placed += is_placed(row) ? 1 : 0;
+  return placed;
+}
+
+// The ideal coordinates, unless the model's place more atoms.
 void read_conformer(cif::Block& block, Component& component) {
-  const auto read_ideal = [&] {
-    return read_positions(block, "pdbx_model_Cartn_", "_ideal", component);
-  };
-  const int64_t ideal = read_ideal();
-  if (ideal == std::ssize(component.atoms)) return;
-  const int64_t model = read_positions(block, "model_Cartn_", "", component);
-  if (model < ideal) read_ideal();
-  if (ideal + model > 0) return;
-  if (component.atoms.size() > 1) {
+  cif::Table ideal = coordinate_table(block, "pdbx_model_Cartn_", "_ideal");
+  cif::Table model = coordinate_table(block, "model_Cartn_", "");
+  for (const auto row : count_placed(model) > count_placed(ideal) ? model : ideal) {
+    const int index = component.find(row.str(0));
+    if (index < 0 || !is_placed(row)) continue;
+    ComponentAtom& atom = component.atoms[index];
+    atom.has_position = true;
+    for (int axis = 0; axis < 3; ++axis) {
+      atom.position[axis] = cif::as_number(row[axis + 1]);
+      if (!std::isfinite(static_cast<float>(atom.position[axis]))) {
+        throw Error("atom ", atom.name, " has the coordinate ", row[axis + 1],
+                    "; expected a number with a decimal point");
+      }
+    }
+  }
+  if (component.atoms.size() == 1) component.atoms[0].has_position = true;
+  if (std::ranges::none_of(component.atoms, &ComponentAtom::has_position)) {
     throw Error("no atom has coordinates; give _chem_comp_atom.pdbx_model_Cartn_x_ideal, y and z");
   }
-  component.atoms[0].position = {};
-  component.atoms[0].has_position = true;
 }
 
 // Returns the names of the hydrogens, which are left out.
@@ -95,7 +96,7 @@ std::vector<std::string> read_atoms(cif::Block& block, Component& component) {
     component.atoms.push_back({.name = name,
                                .element = element.atomic_number(),
                                .charge = row.has2(2) ? cif::as_int(row[2]) : 0,
-                               .leaving = row.has(3) && gemmi::to_upper(row.str(3)) == "Y"});
+                               .leaving = row.has(3) && upper_case(row.str(3)) == "Y"});
   }
   if (component.atoms.empty()) {
     throw Error("no heavy atom with both _chem_comp_atom.atom_id and type_symbol");
@@ -122,7 +123,7 @@ void read_bonds(cif::Block& block, const std::vector<std::string>& hydrogens,
     }
     if (atoms[0] < 0 || atoms[1] < 0) continue;
     if (atoms[0] == atoms[1]) throw Error("atom ", row.str(0), " is bonded to itself");
-    const bool aromatic = row.has(3) && gemmi::to_upper(row.str(3)) == "Y";
+    const bool aromatic = row.has(3) && upper_case(row.str(3)) == "Y";
     component.bonds.push_back({atoms, bond_order(row.has(2) ? row.str(2) : "", aromatic)});
   }
 }
@@ -132,9 +133,9 @@ Component read_component(cif::Block& block) {
   component.code = text_of(block, "_chem_comp.id");
   if (component.code.empty()) component.code = block.name;
   component.name = text_of(block, "_chem_comp.name");
-  component.type = gemmi::to_upper(text_of(block, "_chem_comp.type"));
+  component.type = upper_case(text_of(block, "_chem_comp.type"));
   component.molecule = linked_polymer(component.type);
-  const std::string letters = gemmi::to_upper(text_of(block, "_chem_comp.one_letter_code"));
+  const std::string letters = upper_case(text_of(block, "_chem_comp.one_letter_code"));
   if (letters.size() == 1) component.parent = letters[0];
   read_bonds(block, read_atoms(block, component), component);
   if (component.bonds.empty() && component.atoms.size() > 1) {

@@ -85,8 +85,8 @@ class Dictionary::Source {
   [[nodiscard]] std::optional<Component> load(const std::string& code) const {
     if (path_.empty()) return std::nullopt;
     const io::MappedFile file(path_);
-    const std::string_view block = find_block(
-        {reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()}, code);
+    const std::string_view block =
+        find_block({reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()}, code);
     if (block.empty()) return std::nullopt;
     return parse_components(block, path_).front();
   }
@@ -125,11 +125,11 @@ const Component& Dictionary::at(const std::string& code, const std::string& want
   if (const Component* component = find(code); component != nullptr) return *component;
   std::error_code unreachable;
   const bool installed = std::filesystem::exists(installed_dictionary(), unreachable);
-  throw InputError(wanted_by, "unknown chemical component \"", code, "\"; ",
-                   installed ? cat("it is not in ", installed_dictionary().string(),
-                                   ", so check the code")
-                             : "run `make weights` to install wwPDB's whole dictionary",
-                   ", or give a component CIF with --components");
+  throw InputError(
+      wanted_by, "unknown chemical component \"", code, "\"; ",
+      installed ? cat("it is not in ", installed_dictionary().string(), ", so check the code")
+                : "run `make weights` to install wwPDB's whole dictionary",
+      ", or give a component CIF with --components");
 }
 
 }  // namespace stemloop::mol

@@ -213,15 +213,17 @@ class Document {
       const std::string number = to_string(residue.number), code = text(residue.component);
       const bool branched = !in_polymer(residue) && residues.size() > 1;
       const std::string kind = in_polymer(residue) ? "poly_seq" : branched ? "branch" : "nonpoly";
-      add("pdbx_" + kind + "_scheme",
-          {{"asym_id", asym},
-           {"entity_id", entity},
-           {in_polymer(residue) ? "seq_id" : branched ? "num" : "ndb_seq_num", number},
-           {"mon_id", code},
-           {"pdb_seq_num", number},
-           {"auth_seq_num", number},
-           {"pdb_mon_id", code},
-           {branched ? "pdb_asym_id" : "pdb_strand_id", asym}});
+      add("pdbx_" + kind + "_scheme", {{"asym_id", asym},
+                                       {"entity_id", entity},
+                                       {in_polymer(residue) ? "seq_id"
+                                        : branched          ? "num"
+                                                            : "ndb_seq_num",
+                                        number},
+                                       {"mon_id", code},
+                                       {"pdb_seq_num", number},
+                                       {"auth_seq_num", number},
+                                       {"pdb_mon_id", code},
+                                       {branched ? "pdb_asym_id" : "pdb_strand_id", asym}});
     }
   }
 

@@ -51,8 +51,8 @@ Block make_block(const Chain& chain, const Alignment* given) {
   return block;
 }
 
-// Generation 1 aligns RNA and protein apart. Chains of a kind that has any alignment are padded with
-// gaps; all others repeat their tokens' types.
+// Generation 1 aligns RNA and protein apart. Chains of a kind that has any alignment are padded
+// with gaps; all others repeat their tokens' types.
 void choose_old_rows(Block& block, bool kind_is_aligned) {
   if (!kind_is_aligned) block.from_tokens = true;
   if (block.from_tokens) return;
@@ -61,8 +61,8 @@ void choose_old_rows(Block& block, bool kind_is_aligned) {
   }
 }
 
-// Generation 2 starts with the query as a paired row. Where there are proteins to pair, it drops the
-// rows that repeat that one. Only a protein's row can be all gaps.
+// Generation 2 starts with the query as a paired row. Where there are proteins to pair, it drops
+// the rows that repeat that one. Only a protein's row can be all gaps.
 void choose_new_rows(Block& block, const Chain& chain, bool pairing) {
   if (block.given != nullptr && block.given->width() <= kShortChain) {
     log::warn("chain ", chain.id, ": this model ignores the alignment of a chain of up to ",
@@ -138,7 +138,8 @@ class Assembler {
       const int64_t source = padded ? block.padding : block.rows[row];
       if (source == kGapRow) continue;
       std::span<const uint8_t> types = row_of(alignment, source);
-      if (block.padding != kGapRow && std::ranges::count(types, seq::kGapType) == alignment.width()) {
+      if (block.padding != kGapRow &&
+          std::ranges::count(types, seq::kGapType) == alignment.width()) {
         types = row_of(alignment, 0);
       }
       const uint16_t* insertions = &alignment.insertions[source * alignment.width()];

@@ -17,7 +17,8 @@ struct TokenAlignment {
   std::vector<float> deletion_mean;  // [tokens]
 };
 
-// `by_entity` may be short or hold nulls. Follows the conventions that the generation was trained on.
+// `by_entity` may be short or hold nulls. Follows the conventions that the generation was trained
+// on.
 TokenAlignment align_tokens(const Complex& complex,
                             const std::vector<const seq::Alignment*>& by_entity, int generation);
 

@@ -122,7 +122,8 @@ void expect_same_features(const fs::path& path, const Dictionary& dictionary) {
   const std::string input = nlohmann::json::parse(fixture.value("about")).at("input");
   const int generation =
       nlohmann::json::parse(test::read_file(path.parent_path() / "config.json")).at("generation");
-  const seq::Job job = seq::read_jobs(test::shared_path("reference/protenix/inputs/" + input)).at(0);
+  const seq::Job job =
+      seq::read_jobs(test::shared_path("reference/protenix/inputs/" + input)).at(0);
   Complex complex = build_complex(job, dictionary, generation);
   const auto moved = fixture.tensor("feature.ref_pos").as<Point>();
   ASSERT_EQ(moved.size(), complex.atoms.size());
@@ -151,7 +152,8 @@ TEST(Features, MatchEveryFixtureWithEitherDictionary) {
   const Dictionary built_in;
   const Dictionary upstream({test::shared_path("reference/protenix/inputs/components.cif")});
   int fixtures = 0;
-  for (const auto& entry : fs::recursive_directory_iterator(test::shared_path("reference/protenix"))) {
+  for (const auto& entry :
+       fs::recursive_directory_iterator(test::shared_path("reference/protenix"))) {
     if (entry.path().extension() != ".safetensors") continue;
     expect_same_features(entry.path(), built_in);
     expect_same_features(entry.path(), upstream);
