@@ -18,12 +18,14 @@ int main(int argc, char** argv) {
   score::ScoreOptions options;
   score::SuperpositionFiles files;
   tool.add("model", &model, "PDB or mmCIF; - for stdin").value_name("FILE");
-  tool.add("native", &native, "The reference, whose length normalises the score").value_name("FILE");
+  tool.add("native", &native, "The reference, whose length normalises the score")
+      .value_name("FILE");
   tool.add("--pairs", &pairs, "Table with columns model and native; paths are relative to it")
       .value_name("FILE");
   tool.add("-o,--output", &options.output, "Table of scores; - for stdout").value_name("FILE");
   tool.add("--usalign", &usalign, "Do exactly as USalign -atom \"C1'\" -mol RNA -TMscore 1");
-  tool.add("--model-chain", &options.model_chains.ids, "Chains to use, such as A or A,B; _ is blank")
+  tool.add("--model-chain", &options.model_chains.ids,
+           "Chains to use, such as A or A,B; _ is blank")
       .value_name("IDS");
   tool.add("--native-chain", &options.native_chains.ids, "Likewise, in matching order")
       .value_name("IDS");

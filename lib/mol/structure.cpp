@@ -58,7 +58,8 @@ Conformer best_conformer(const gemmi::Residue& residue) {
 // first letter of the name is surer.
 gemmi::Element element_of(const gemmi::Atom& atom, bool organic) {
   const size_t letter = atom.name.find_first_not_of("0123456789");
-  if ((!organic && atom.element != gemmi::El::X) || letter == std::string::npos) return atom.element;
+  if ((!organic && atom.element != gemmi::El::X) || letter == std::string::npos)
+    return atom.element;
   return gemmi::Element(atom.name.substr(letter, 1));
 }
 

@@ -31,8 +31,8 @@ struct StructureResidue {
 };
 
 struct StructureChain {
-  std::string id;        // The author's (auth_asym_id); may be empty.
-  std::string label_id;  // label_asym_id; empty in a PDB file.
+  std::string id;                                // The author's (auth_asym_id); may be empty.
+  std::string label_id;                          // label_asym_id; empty in a PDB file.
   seq::Molecule molecule = seq::Molecule::kRna;  // That of most residues; RNA on a tie.
   std::vector<StructureResidue> residues;        // Those with coordinates, in file order.
   // Parent letters of SEQRES or _entity_poly_seq, unobserved residues included. Empty if the file
@@ -51,13 +51,13 @@ struct Structure {
   std::vector<StructureChain> chains;    // Polymers, in file order.
   std::vector<StructureLigand> ligands;  // Ions included, water not.
   int waters = 0;
-  int models = 1;                    // In the file.
-  std::optional<double> resolution;  // Angstroms.
+  int models = 1;                     // In the file.
+  std::optional<double> resolution;   // Angstroms.
   std::vector<std::string> warnings;  // What was wrong but harmless, for the caller to report.
 };
 
-// kTrace may leave out the resolution, the full sequences and every atom but C1', P, O3', N, CA and C,
-// which makes reading several times faster.
+// kTrace may leave out the resolution, the full sequences and every atom but C1', P, O3', N, CA and
+// C, which makes reading several times faster.
 enum class Detail { kFull, kTrace };
 
 // PDB or mmCIF, told apart by content; plain or compressed; "-" is standard input. Of a residue's

@@ -70,9 +70,10 @@ class PdbLines {
     for (size_t axis = 0; axis < 3; ++axis) {
       const size_t start = 30 + 8 * axis;
       const std::string_view field = trim(line_.substr(start, 8));
-      const char* end = field.data() + field.size();
+      const char* begin = &line_[start];
+      const char* end = begin + (line_.substr(start, 8).find_last_not_of(' ') + 1);
       double value = 0;
-      const auto parsed = gemmi::fast_from_chars(field.data(), end, value);
+      const auto parsed = gemmi::fast_from_chars(begin, end, value);
       if (parsed.ec != std::errc() || parsed.ptr != end || !is_coordinate(value)) {
         fail(cat("columns ", start + 1, "-", start + 8, " hold '", field,
                  "', not a coordinate; PDB needs fixed columns and a decimal point"));
@@ -117,9 +118,8 @@ bool belongs_to_trace(const PdbLines& lines) {
 
 bool is_wanted_header(std::string_view line, Detail detail) {
   if (line.starts_with("TER") || line.starts_with("MODRES")) return true;
-  return detail == Detail::kFull &&
-         (line.starts_with("SEQRES") || line.starts_with("REMARK   2") ||
-          line.starts_with("REMARK   3"));
+  return detail == Detail::kFull && (line.starts_with("SEQRES") || line.starts_with("REMARK   2") ||
+                                     line.starts_with("REMARK   3"));
 }
 
 // gemmi sees only the records that are used, so a fault in any other cannot stop it.
@@ -232,10 +232,11 @@ std::vector<AtomRecord> cif_records(const StructureFile& file, std::string_view 
                 kInsertion, kAltloc, kModel };
   // clang-format on
   cif::Block block = parse_cif_block(file);
-  cif::Table table = block.find(
-      "_atom_site.", {"label_atom_id", "label_comp_id", "Cartn_x", "Cartn_y", "Cartn_z",
-                      "?group_PDB", "?auth_asym_id", "?label_asym_id", "?auth_seq_id",
-                      "?label_seq_id", "?pdbx_PDB_ins_code", "?label_alt_id", "?pdbx_PDB_model_num"});
+  cif::Table table =
+      block.find("_atom_site.",
+                 {"label_atom_id", "label_comp_id", "Cartn_x", "Cartn_y", "Cartn_z", "?group_PDB",
+                  "?auth_asym_id", "?label_asym_id", "?auth_seq_id", "?label_seq_id",
+                  "?pdbx_PDB_ins_code", "?label_alt_id", "?pdbx_PDB_model_num"});
   std::vector<AtomRecord> records;
   std::string model;
   for (const auto row : table) {

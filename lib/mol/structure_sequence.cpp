@@ -18,8 +18,7 @@ bool is_listed(const std::string& listed, const gemmi::Residue& source) {
          modern_component(listed) == modern_component(source.name);
 }
 
-bool place_by_label(const Components& stated, const Sources& sources,
-                           StructureChain& chain) {
+bool place_by_label(const Components& stated, const Sources& sources, StructureChain& chain) {
   int previous = 0;
   for (size_t i = 0; i < sources.size(); ++i) {
     const int position = sources[i]->label_seq.value;  // Negative if absent.
@@ -33,8 +32,7 @@ bool place_by_label(const Components& stated, const Sources& sources,
 }
 
 // Unobserved residues go where the backbone is broken.
-bool place_by_alignment(const Components& stated, const Sources& sources,
-                               StructureChain& chain) {
+bool place_by_alignment(const Components& stated, const Sources& sources, StructureChain& chain) {
   const gemmi::AlignmentScoring& scoring = *gemmi::AlignmentScoring::partial_model();
   std::vector<std::string> full;
   std::vector<std::string> observed;
@@ -51,7 +49,8 @@ bool place_by_alignment(const Components& stated, const Sources& sources,
   }
   size_t next = 0;
   int position = 0;
-  for (const auto& step : gemmi::align_string_sequences(full, observed, gap_costs, &scoring).cigar) {
+  for (const auto& step :
+       gemmi::align_string_sequences(full, observed, gap_costs, &scoring).cigar) {
     if (step.op() == 'D') return false;
     for (uint32_t i = 0; i < step.len(); ++i) {
       ++position;
@@ -63,7 +62,8 @@ bool place_by_alignment(const Components& stated, const Sources& sources,
   return next == sources.size();
 }
 
-void spell_full_sequence(const Components& stated, const DeclaredParents& parents, StructureChain& chain) {
+void spell_full_sequence(const Components& stated, const DeclaredParents& parents,
+                         StructureChain& chain) {
   const char unknown = chain.molecule == Molecule::kProtein ? 'X' : 'N';
   for (const std::string& listed : stated) {
     StructureResidue residue;

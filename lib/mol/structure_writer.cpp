@@ -12,7 +12,9 @@ namespace stemloop::mol {
 namespace {
 
 bool fits_pdb_columns(const gemmi::Model& model) {
-  const auto fits = [](double coordinate) { return coordinate > -999.999 && coordinate < 9999.999; };
+  const auto fits = [](double coordinate) {
+    return coordinate > -999.999 && coordinate < 9999.999;
+  };
   int atoms = 0;
   for (const gemmi::const_CRA site : model.all()) {
     const gemmi::Position& position = site.atom->pos;

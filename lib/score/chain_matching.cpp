@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <optional>
+#include <set>
 #include <tuple>
 
 namespace stemloop::score {
@@ -121,21 +122,21 @@ class Matcher {
 };
 
 // The chains of which some residue is paired.
-std::vector<int> paired_chains(const Trace& trace, const Pairing& pairing, int ResiduePair::* side) {
+std::vector<int> paired_chains(const Trace& trace, const Pairing& pairing,
+                               int ResiduePair::* side) {
   std::vector<int> owners;
   for (int chain = 0; chain < std::ssize(trace.chains); ++chain) {
     owners.insert(owners.end(), trace.chains[chain].residues.size(), chain);
   }
-  std::vector<int> chains;
-  for (const ResiduePair& pair : pairing.pairs) chains.push_back(owners[pair.*side]);
-  std::ranges::sort(chains);
-  chains.erase(std::unique(chains.begin(), chains.end()), chains.end());
-  return chains;
+  std::set<int> chains;
+  for (const ResiduePair& pair : pairing.pairs) chains.insert(owners[pair.*side]);
+  return {chains.begin(), chains.end()};
 }
 
 // Many predictors fold several strands as one chain.
 ChainMatch match_joined(const Trace& model, const Trace& native) {
-  ChainMatch match{std::vector<int>(model.chains.size()), std::vector<int>(native.chains.size()), {}};
+  ChainMatch match{
+      std::vector<int>(model.chains.size()), std::vector<int>(native.chains.size()), {}};
   std::iota(match.model_chains.begin(), match.model_chains.end(), 0);
   std::iota(match.native_chains.begin(), match.native_chains.end(), 0);
   const auto pair = [&] {

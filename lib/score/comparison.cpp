@@ -31,13 +31,14 @@ ComparedSide describe_side(const std::string& role, const Trace& trace,
 
   for (const std::string& note : trace.notes) notes.push_back(cat(role, ": ", note));
   if (!unused.empty()) {
-    notes.push_back(cat(role, ": ignored chain", unused.size() > 1 ? "s " : " ",
-                        gemmi::join_str(unused, ",")));
+    notes.push_back(
+        cat(role, ": ignored chain", unused.size() > 1 ? "s " : " ", gemmi::join_str(unused, ",")));
   }
   if (const auto count = std::ranges::count(residues, true, &TraceResidue::modified); count > 0) {
     notes.push_back(cat(role, ": included ", count, " modified nt"));
   }
-  return {gemmi::join_str(ids, ","), gemmi::join_str(labels, ","), static_cast<int>(residues.size())};
+  return {gemmi::join_str(ids, ","), gemmi::join_str(labels, ","),
+          static_cast<int>(residues.size())};
 }
 
 void describe_pairing(const std::vector<ChainMatch>& matches, Comparison& result) {
@@ -80,9 +81,11 @@ Comparison compare(const Trace& model, const Trace& native, Rules rules) {
   result.paired = static_cast<int>(points.model.size());
   describe_pairing(matches, result);
   result.model = describe_side("model", model, matches, &ChainMatch::model_chains, result.notes);
-  result.native = describe_side("native", native, matches, &ChainMatch::native_chains, result.notes);
+  result.native =
+      describe_side("native", native, matches, &ChainMatch::native_chains, result.notes);
   if (const int absent = points.native_length - result.native.length; absent > 0) {
-    result.notes.push_back(cat("the model lacks ", absent, " nt of whole chosen chains, which count"));
+    result.notes.push_back(
+        cat("the model lacks ", absent, " nt of whole chosen chains, which count"));
     result.native.length = points.native_length;
   }
   if (result.paired >= kFewestPairs) {

@@ -1,9 +1,9 @@
 #include "score/pairing.hpp"
 
 #include <algorithm>
-#include <map>
 #include <cstdint>
 #include <limits>
+#include <map>
 
 namespace stemloop::score {
 namespace {
@@ -28,8 +28,9 @@ Pairing describe(std::vector<ResiduePair> pairs, Residues model, Residues native
   // Chance alignments of any length reach 60% identity, or a perfect overlap of a few residues.
   const auto paired = static_cast<int>(pairing.pairs.size());
   const auto shorter = static_cast<int>(std::min(model.size(), native.size()));
-  pairing.related = 5 * pairing.matches() >= 4 * paired &&
-                    (2 * paired >= shorter || (paired >= kBeyondChance && 20 * pairing.mismatches <= paired));
+  pairing.related =
+      5 * pairing.matches() >= 4 * paired &&
+      (2 * paired >= shorter || (paired >= kBeyondChance && 20 * pairing.mismatches <= paired));
   return pairing;
 }
 

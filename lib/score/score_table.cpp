@@ -1,9 +1,9 @@
 #include "score/score_table.hpp"
 
 #include <algorithm>
-#include <gemmi/util.hpp>
 #include <filesystem>
 #include <future>
+#include <gemmi/util.hpp>
 #include <map>
 
 #include "core/error.hpp"
@@ -64,7 +64,8 @@ mol::CoordinateFormat format_for(const std::string& path) {
              : mol::CoordinateFormat::kMmcif;
 }
 
-void check_outputs(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs) {
+void check_outputs(const std::vector<std::string>& outputs,
+                   const std::vector<std::string>& inputs) {
   for (const std::string& output : outputs) {
     if (output.empty()) continue;
     if (std::ranges::count(outputs, output) > 1) {

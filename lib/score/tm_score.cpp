@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <memory_resource>
-#include <unordered_set>
 #include <cmath>
 #include <cstdint>
+#include <memory_resource>
+#include <unordered_set>
 #include <vector>
 
 namespace stemloop::score {

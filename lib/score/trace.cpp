@@ -33,9 +33,11 @@ std::vector<size_t> find_chosen(const mol::StructureFile& file,
     for (size_t i = 0; i < chains.size(); ++i) {
       const TraceChain& chain = chains[i];
       if (chain.residues.empty()) continue;
-      offered.push_back(chain.id + (chain.label_id.empty() ? "" : " (label " + chain.label_id + ")"));
+      offered.push_back(chain.id +
+                        (chain.label_id.empty() ? "" : " (label " + chain.label_id + ")"));
       if (!is_called(chain, id, choice)) continue;
-      if (std::ranges::count(found, i) > 0) throw InputError(file.name, "chain ", id, " is named twice");
+      if (std::ranges::count(found, i) > 0)
+        throw InputError(file.name, "chain ", id, " is named twice");
       found.push_back(i);
     }
     if (found.size() == before) {
@@ -146,10 +148,11 @@ Trace read_usalign_trace(const mol::StructureFile& file, const ChainChoice& choi
     }
     const auto first = altlocs.emplace(std::pair(atom.number, atom.insertion), atom.altloc).first;
     if (first->second != atom.altloc) continue;
-    chains.back().residues.push_back({.position = atom.position,
-                                      .number = atom.number,
-                                      .insertion = atom.insertion,
-                                      .base = atom.component.size() == 1 ? atom.component[0] : 'N'});
+    chains.back().residues.push_back(
+        {.position = atom.position,
+         .number = atom.number,
+         .insertion = atom.insertion,
+         .base = atom.component.size() == 1 ? atom.component[0] : 'N'});
   }
   if (chains.empty()) {
     throw InputError(file.name, "US-align would find no ATOM record named C1' here; without ",

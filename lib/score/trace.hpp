@@ -26,8 +26,8 @@ struct TraceChain {
 };
 
 struct Trace {
-  std::vector<TraceChain> chains;  // At least one.
-  bool chosen = false;             // The user named these chains, in this order.
+  std::vector<TraceChain> chains;          // At least one.
+  bool chosen = false;                     // The user named these chains, in this order.
   std::vector<std::string> unused_chains;  // Ids of the file's other polymers.
   std::vector<std::string> notes;          // What else was left out.
 };

@@ -139,11 +139,11 @@ TEST_F(Tmscore, ChoosesByAuthorOrLabelId) {
   const std::string cif = read_file(scratch.path("x.cif"));
   const std::string label = mol::read_structure(scratch.path("x.cif")).chains.at(0).label_id;
   ASSERT_NE(label, "X");
-  for (const Words& options : {Words{"--model-chain", "X"},
-                               Words{"--usalign"},
+  for (const Words& options : {Words{"--model-chain", "X"}, Words{"--usalign"},
                                Words{"--model-chain", label, "--chain-ids", "label"}}) {
     score(cif, edited_example(), options);
-    EXPECT_EQ(cells({"tm_score", "model_chains", "model_label_chains"}), (Words{kBentScore, "X", label}));
+    EXPECT_EQ(cells({"tm_score", "model_chains", "model_label_chains"}),
+              (Words{kBentScore, "X", label}));
   }
   score(cif, edited_example(), {"--model-chain", label});
   EXPECT_EQ(result.status, 1);
@@ -204,7 +204,8 @@ TEST_F(Tmscore, ATableKeepsItsOrderAndSurvivesFailures) {
   scratch.write("set/empty.pdb", "");
   std::string text = "Native,Model\n";
   for (int i = 0; i < 10; ++i) {
-    text += "native.pdb,bent.pdb\nempty.pdb,bent.pdb\nnative.pdb,absent.pdb\nnative.pdb,native.pdb\n";
+    text +=
+        "native.pdb,bent.pdb\nempty.pdb,bent.pdb\nnative.pdb,absent.pdb\nnative.pdb,native.pdb\n";
   }
   const std::string table = scratch.write("set/pairs.csv", text);
   run_with({"--pairs", table, "--threads", "4"});

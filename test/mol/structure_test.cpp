@@ -52,7 +52,8 @@ std::string minimal_cif(const std::string& extra, const std::string& x = "1.5") 
          "loop_\n_atom_site.label_atom_id\n_atom_site.label_comp_id\n_atom_site.label_asym_id\n"
          "_atom_site.label_seq_id\n_atom_site.auth_asym_id\n"
          "_atom_site.Cartn_x\n_atom_site.Cartn_y\n_atom_site.Cartn_z\n"
-         "\"C1'\" G A 1 X 0 0 0\n\"C1'\" C A 2 X " + x + " 5 0\n";
+         "\"C1'\" G A 1 X 0 0 0\n\"C1'\" C A 2 X " +
+         x + " 5 0\n";
 }
 
 TEST(Structure, ReadsTheExample) {
@@ -65,7 +66,8 @@ TEST(Structure, ReadsTheExample) {
 
 TEST(Structure, OldNamesAndHydrogensChangeNothing) {
   const std::string clean = describe(parse(edited_example()));
-  const std::map<std::string, std::string> charmm{{"A", "ADE"}, {"C", "CYT"}, {"G", "GUA"}, {"U", "URA"}};
+  const std::map<std::string, std::string> charmm{
+      {"A", "ADE"}, {"C", "CYT"}, {"G", "GUA"}, {"U", "URA"}};
   EXPECT_EQ(clean, describe(parse(edited_example([&](PdbAtom& atom) {
               atom.component = charmm.at(atom.component);
               std::ranges::replace(atom.name, '\'', '*');
@@ -73,15 +75,18 @@ TEST(Structure, OldNamesAndHydrogensChangeNothing) {
             }))));
   const PdbAtom hydrogen{.record = "ATOM", .name = "H1'", .component = "RU3", .number = 46};
   EXPECT_EQ(clean, describe(parse(edited_example([](PdbAtom& atom) {
-                                    atom.component = cat('R', atom.component, atom.number == 46 ? "3" : "");
-                                  }) + hydrogen.line())));
+                                    atom.component =
+                                        cat('R', atom.component, atom.number == 46 ? "3" : "");
+                                  }) +
+                                  hydrogen.line())));
 }
 
 TEST(Structure, LineEndsAndAtomOrderChangeNothing) {
   const std::string clean = describe(parse(edited_example()));
   for (const std::string end : {"\r\n", "\r", "\n\n"}) {
     std::string text = "\xEF\xBB\xBF";
-    for (const char letter : edited_example()) text += letter == '\n' ? end : std::string(1, letter);
+    for (const char letter : edited_example())
+      text += letter == '\n' ? end : std::string(1, letter);
     EXPECT_EQ(clean, describe(parse(text)));
   }
   std::string reversed;
@@ -151,6 +156,7 @@ TEST(Structure, PlacesResiduesInTheStatedSequence) {
       parse("SEQRES   1 A    9    U   G   A   G   G   C   C   A   U\n" + atoms).chains.at(0);
   EXPECT_EQ(chain.full_sequence, "UGAGGCCAU");
   std::vector<int> positions;
+  positions.reserve(chain.residues.size());
   for (const StructureResidue& residue : chain.residues) positions.push_back(residue.position);
   EXPECT_EQ(positions, (std::vector{2, 3, 5, 6, 7, 8}));
 
@@ -187,7 +193,8 @@ TEST(Structure, ReadsTouchingColumns) {
 TEST(Structure, ReadsASparseMmcifDespiteMalformedCategories) {
   const Structure structure = parse(minimal_cif("__exptl.method NMR\n__refine.ls_d_res_high 2\n"));
   const StructureChain& chain = structure.chains.at(0);
-  EXPECT_EQ(cat(chain.id, chain.label_id, chain.observed_sequence(), chain.residues[1].number), "XAGC2");
+  EXPECT_EQ(cat(chain.id, chain.label_id, chain.observed_sequence(), chain.residues[1].number),
+            "XAGC2");
   EXPECT_EQ(structure.warnings.size(), 1U);
 }
 
@@ -196,7 +203,8 @@ TEST(Structure, MmcifAndPdbAgree) {
   EXPECT_EQ(describe(parse(moved_structure(file, {}, CoordinateFormat::kMmcif))),
             describe(parse(file.text)));
   EXPECT_TRUE(contains(test::error_from([&] {
-                         moved_structure(file, {.translation = {-2000, 0, 0}}, CoordinateFormat::kPdb);
+                         moved_structure(file, {.translation = {-2000, 0, 0}},
+                                         CoordinateFormat::kPdb);
                        }),
                        ".cif"));
 }
@@ -207,7 +215,8 @@ TEST(Structure, RefusesDamagedFiles) {
   EXPECT_TRUE(contains(refusal(">s2m\nGAGUUC\n"), "expected a PDB or mmCIF"));
   EXPECT_TRUE(contains(refusal(text.substr(0, 100)), "line 2: the atom record ends"));
   for (const std::string field : {"  12,345", "     nan", "********", "        "}) {
-    EXPECT_TRUE(contains(refusal(std::string(text).replace(38, 8, field)), "line 1: columns 39-46"));
+    EXPECT_TRUE(
+        contains(refusal(std::string(text).replace(38, 8, field)), "line 1: columns 39-46"));
   }
   EXPECT_TRUE(contains(refusal("data_x\n"), "_atom_site"));
   EXPECT_TRUE(contains(refusal(minimal_cif("", "?")), "row 2 of _atom_site"));
@@ -234,16 +243,16 @@ TEST(Structure, CountsTheNucleotidesOfAwkwardEntries) {
   SKIP_WITHOUT_SHARED("data/rna3d/entries");
   // As Biotite counts them, less 1A34's free UMP and plus the linker in 3CQS's SEQRES.
   const std::map<std::string, std::string> expected{
-      {"124D.cif", "A8 B8"},       {"1A34.cif", "B10 C10"},
-      {"1A9N.cif", "Q24 R24"},     {"1AFX.pdb", "A12"},
-      {"1DNO.pdb", "A10 B10"},     {"1E95.cif", "A36"},
-      {"1EHZ.cif", "A76"},         {"1EHZ_old_names.pdb", "A76"},
-      {"1FIR.cif", "A76"},         {"1GID_old_names.pdb", "A158 B158"},
-      {"1GSG.pdb", "T75"},         {"1HMH.pdb", "A34 B13 C34 D13 E34 F13"},
-      {"1H3E.pdb", "B84"},         {"354D_old_names.pdb", "A12 B12"},
-      {"2X1F.cif", "B2"},          {"3CQS.pdb", "A13 B30 C19"},
-      {"3TUP.cif", "T74"},         {"488D.pdb", "A16 B20 C5 D25"},
-      {"4P5J.cif", "A84"},         {"6B19.cif", "C19 D19"},
+      {"124D.cif", "A8 B8"},   {"1A34.cif", "B10 C10"},
+      {"1A9N.cif", "Q24 R24"}, {"1AFX.pdb", "A12"},
+      {"1DNO.pdb", "A10 B10"}, {"1E95.cif", "A36"},
+      {"1EHZ.cif", "A76"},     {"1EHZ_old_names.pdb", "A76"},
+      {"1FIR.cif", "A76"},     {"1GID_old_names.pdb", "A158 B158"},
+      {"1GSG.pdb", "T75"},     {"1HMH.pdb", "A34 B13 C34 D13 E34 F13"},
+      {"1H3E.pdb", "B84"},     {"354D_old_names.pdb", "A12 B12"},
+      {"2X1F.cif", "B2"},      {"3CQS.pdb", "A13 B30 C19"},
+      {"3TUP.cif", "T74"},     {"488D.pdb", "A16 B20 C5 D25"},
+      {"4P5J.cif", "A84"},     {"6B19.cif", "C19 D19"},
       {"8BTK_B7.cif", "B7119"}};
   for (const auto& [name, counts] : expected) {
     std::string found;

@@ -12,8 +12,9 @@ std::vector<TraceResidue> chain(const std::string& letters, int first_number = 1
   std::vector<TraceResidue> residues;
   for (size_t i = 0; i < letters.size(); ++i) {
     if (letters[i] == '/') continue;
-    residues.push_back(
-        {.number = first_number++, .base = letters[i], .after_break = i > 0 && letters[i - 1] == '/'});
+    residues.push_back({.number = first_number++,
+                        .base = letters[i],
+                        .after_break = i > 0 && letters[i - 1] == '/'});
   }
   return residues;
 }

@@ -27,7 +27,8 @@ Points moved(const Points& points, const RigidMotion& motion) {
     Point& q = result.emplace_back();
     for (size_t row = 0; row < 3; ++row) {
       const double* r = &motion.rotation[3 * row];
-      q[row] = static_cast<float>(r[0] * p[0] + r[1] * p[1] + r[2] * p[2] + motion.translation[row]);
+      q[row] =
+          static_cast<float>(r[0] * p[0] + r[1] * p[1] + r[2] * p[2] + motion.translation[row]);
     }
   }
   return result;
@@ -96,7 +97,8 @@ TEST(TmScore, IsWhatItsMotionGivesAndIgnoresTheStartingPose) {
     const Points model = with_noise(native, 2, random);
     const Points far = moved(model, random_motion(random));
     const TmFit fit = search_tm_score(far, native, length + 5);
-    EXPECT_NEAR(fit.score, score_by_definition(moved(far, fit.motion), native, length + 5), kRounding);
+    EXPECT_NEAR(fit.score, score_by_definition(moved(far, fit.motion), native, length + 5),
+                kRounding);
     EXPECT_NEAR(fit.score, search_tm_score(model, native, length + 5).score, kRounding);
   }
 }
@@ -106,7 +108,8 @@ TEST(TmScore, FindsTheLargerOfTwoRigidDomains) {
   const Points native = random_walk(100, random);
   Points model = native;
   for (int i = 0; i < 30; ++i) model[i][0] += 5000;
-  EXPECT_NEAR(search_tm_score(moved(model, random_motion(random)), native, 100).score, 0.7, kRounding);
+  EXPECT_NEAR(search_tm_score(moved(model, random_motion(random)), native, 100).score, 0.7,
+              kRounding);
 }
 
 TEST(TmScore, EndsWhenNoPairIsClose) {
