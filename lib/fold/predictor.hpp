@@ -15,7 +15,7 @@
 
 namespace stemloop::fold {
 
-class Network;
+struct Network;
 
 class Predictor {
  public:

@@ -1,0 +1,86 @@
+#include "pipeline/fold_recipe.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+
+namespace stemloop::pipeline {
+
+std::vector<cli::Setting> FoldRecipe::settings() {
+  weights::FoldArchitecture& a = model.architecture;
+  fold::LossWeights& w = step.weights;
+  std::vector<cli::Setting> all{
+      {"model.name", &model.name},
+      {"model.licence", &model.licence},
+      {"model.training_cutoff", &model.training_cutoff},
+      {"model.language_model", &model.language_model},
+      {"architecture.c_s", &a.c_s},
+      {"architecture.c_z", &a.c_z},
+      {"architecture.c_input", &a.c_input},
+      {"architecture.c_atom", &a.c_atom},
+      {"architecture.c_atompair", &a.c_atompair},
+      {"architecture.c_token", &a.c_token},
+      {"architecture.c_fourier", &a.c_fourier},
+      {"architecture.c_msa", &a.c_msa},
+      {"architecture.atom_heads", &a.atom_heads},
+      {"architecture.single_heads", &a.single_heads},
+      {"architecture.triangle_heads", &a.triangle_heads},
+      {"architecture.diffusion_heads", &a.diffusion_heads},
+      {"architecture.input_atom_blocks", &a.input_atom_blocks},
+      {"architecture.atom_blocks", &a.atom_blocks},
+      {"architecture.template_blocks", &a.template_blocks},
+      {"architecture.msa_blocks", &a.msa_blocks},
+      {"architecture.pairformer_blocks", &a.pairformer_blocks},
+      {"architecture.diffusion_blocks", &a.diffusion_blocks},
+      {"architecture.confidence_blocks", &a.confidence_blocks},
+      {"sampling.cycles", &model.sampling.cycles},
+      {"sampling.steps", &model.sampling.steps},
+      {"sampling.gamma0", &model.sampling.gamma0},
+      {"sampling.step_scale", &model.sampling.step_scale},
+      {"batch.crop_tokens", &batch.crop_tokens},
+      {"batch.spatial_crop_chance", &batch.spatial_crop_chance},
+      {"batch.targets", &batch.targets},
+      {"batch.tokens", &batch.tokens},
+      {"step.cycles", &step.cycles},
+      {"step.diffusion_samples", &step.diffusion_samples},
+      {"step.rollout_steps", &step.rollout.steps},
+      {"step.rollout_every", &rollout_every},
+      {"step.match_symmetric_atoms", &step.match_symmetric_atoms},
+      {"step.pair_dropout", &pair_dropout},
+      {"step.msa_dropout", &msa_dropout},
+      {"loss.diffusion", &w.diffusion},
+      {"loss.bond", &w.bond},
+      {"loss.smooth_lddt", &w.smooth_lddt},
+      {"loss.distogram", &w.distogram},
+      {"loss.confidence", &w.confidence},
+      {"loss.pae", &w.pae},
+      {"loss.best_resolution", &w.best_resolution},
+      {"loss.worst_resolution", &w.worst_resolution},
+  };
+  std::ranges::copy(train.settings(), std::back_inserter(all));
+  return all;
+}
+
+void FoldRecipe::check(const std::string& source) const {
+  const auto require = [&](bool holds, const char* rule) {
+    if (!holds) throw InputError(source, rule);
+  };
+  const auto divides = [](int heads, int width) { return heads > 0 && width > 0 && width % heads == 0; };
+  const auto is_rate = [](double rate) { return rate >= 0 && rate < 1; };
+  const weights::FoldArchitecture& a = model.architecture;
+  const fold::LossWeights& w = step.weights;
+  require(divides(a.atom_heads, a.c_atom) && divides(a.single_heads, a.c_s) &&
+              divides(a.triangle_heads, a.c_z) && divides(a.diffusion_heads, a.c_token),
+          "c_atom, c_s, c_z and c_token must be positive multiples of their numbers of heads");
+  require(std::min({a.c_input, a.c_atompair, a.c_fourier, a.c_msa}) > 0,
+          "c_input, c_atompair, c_fourier and c_msa must be positive");
+  require(std::min({model.sampling.cycles, model.sampling.steps, batch.crop_tokens, batch.targets,
+                    step.cycles, step.diffusion_samples, rollout_every}) > 0,
+          "sampling.cycles, sampling.steps, batch.crop_tokens, batch.targets, step.cycles, "
+          "step.diffusion_samples and step.rollout_every must be positive");
+  require(is_rate(pair_dropout) && is_rate(msa_dropout), "dropout must be at least 0 and below 1");
+  require(std::min({w.diffusion, w.bond, w.smooth_lddt, w.distogram, w.confidence, w.pae}) >= 0,
+          "loss weights cannot be negative");
+}
+
+}  // namespace stemloop::pipeline
