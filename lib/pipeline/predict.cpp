@@ -1,0 +1,104 @@
+#include "pipeline/predict.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+
+#include "core/log.hpp"
+#include "io/output.hpp"
+#include "io/table.hpp"
+#include "pipeline/result_folder.hpp"
+#include "pipeline/target_runner.hpp"
+#include "seq/alignment_file.hpp"
+
+namespace stemloop::pipeline {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+
+void check_features(const std::string& place) {
+  if (!fs::exists(place)) throw InputError(place, "no such folder of features");
+  if (!fs::is_directory(place) && !place.ends_with(kEmbeddingExtension) &&
+      !place.ends_with(seq::kAlignmentExtension)) {
+    throw InputError(place, "--features takes a folder, or .emb and .msa files; make those with ",
+                     "rna-embed and rna-msa-prep");
+  }
+  const bool has_alignments = !list_features({place}, seq::kAlignmentExtension).empty();
+  if (!has_alignments && list_features({place}, kEmbeddingExtension).empty()) {
+    log::warn(place, ": has no .emb or .msa files; make them with rna-embed and rna-msa-prep");
+  }
+  if (has_alignments) return;
+  for (const char* raw : {".a3m", ".sto", ".afa", ".a3m.gz", ".sto.gz", ".afa.gz"}) {
+    const std::vector<std::string> paths = list_features({place}, raw);
+    if (paths.empty()) continue;
+    log::warn(paths.front(), ": not used; convert alignments first, with `rna-msa-prep ",
+              paths.front(), " -o ", place, "`");
+    return;
+  }
+}
+
+// An earlier run's models must not pass for this one's, nor be lost to a slip on the command line.
+std::string set_aside_earlier(const std::string& output, const std::string& name) {
+  try {
+    const std::optional<fs::path> moved = ResultFolder(output, name).set_aside();
+    return moved ? "; an earlier run's models were moved to " + moved->string() : "";
+  } catch (const fs::filesystem_error& error) {
+    return cat("; any models in its folder are from an earlier run (", error.code().message(), ")");
+  }
+}
+
+void attempt(TargetRunner& runner, const Target& target, const PredictOptions& options,
+             Status& status) {
+  try {
+    const Outcome outcome = runner.run(target);
+    status.outcome = outcome;
+    const fs::path best = fs::path(options.output) / target.name / model_file(1, options.format);
+    log::note(
+        best.string(), ": pLDDT ", io::fixed(outcome.plddt, 1), ", pTM ", io::fixed(outcome.ptm, 2),
+        outcome.alignment_depth > 0 ? cat(", alignment depth ", outcome.alignment_depth) : "");
+  } catch (const std::exception& error) {
+    status.failure = describe(error) + set_aside_earlier(options.output, target.name);
+  }
+}
+
+}  // namespace
+
+void predict_all(const PredictOptions& options) {
+  if (options.output == "-" || options.output.empty()) throw UsageError("-o must name a folder");
+  for (const std::string& place : options.features) check_features(place);
+  const std::vector<Target> targets = read_targets(options.inputs);
+  TargetRunner runner(options);
+
+  std::vector<Status> rows;
+  rows.reserve(targets.size());
+  for (const Target& target : targets) {
+    rows.push_back({target.name, target.job.name, runner.model().name});
+  }
+  const std::string status_path = fs::path(options.output) / kStatusFile;
+  Clock::time_point next_save;
+  const auto save = [&] {
+    const Clock::time_point start = Clock::now();
+    io::write_file(status_path, status_table(rows));
+    // However long the table, keeping it current takes at most a hundredth of the run.
+    next_save = start + 100 * (Clock::now() - start);
+  };
+
+  int64_t failed = 0;
+  for (size_t i = 0; i < targets.size(); ++i) {
+    if (Clock::now() >= next_save) save();
+    attempt(runner, targets[i], options, rows[i]);
+    if (rows[i].outcome) continue;
+    ++failed;
+    // A message about the input names its target; one from the network or the disk does not.
+    if (rows[i].failure.find(targets[i].job.name) == std::string::npos) {
+      rows[i].failure.insert(0, targets[i].job.name + ": ");
+    }
+    if (targets.size() > 1) log::error(rows[i].failure);
+  }
+  save();
+  if (failed > 0 && targets.size() == 1) throw Error(rows.front().failure);
+  if (failed > 0) throw Error(failed, " of ", targets.size(), " targets failed; see ", status_path);
+}
+
+}  // namespace stemloop::pipeline
