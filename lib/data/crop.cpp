@@ -75,7 +75,8 @@ std::vector<int> contiguous_crop(const Example& example, int size, Random& rando
 
 std::vector<int> spatial_crop(const Example& example, int size, Random& random) {
   const std::vector<mol::Token>& tokens = example.complex.tokens;
-  std::vector<int> crop(tokens.size()), candidates;
+  std::vector<int> crop(tokens.size());
+  std::vector<int> candidates;
   std::iota(crop.begin(), crop.end(), 0);
   std::ranges::copy_if(crop, std::back_inserter(candidates),
                        [&](int token) { return is_resolved(example, token); });
@@ -106,7 +107,8 @@ Example select_tokens(const Example& example, const std::vector<int>& tokens) {
   for (const int token : tokens) atom_count += whole.tokens.at(token).atom_count;
   part.atoms.reserve(atom_count);
 
-  std::vector<int> new_token(whole.tokens.size(), -1), new_atom(whole.atoms.size(), -1);
+  std::vector<int> new_token(whole.tokens.size(), -1);
+  std::vector<int> new_atom(whole.atoms.size(), -1);
   std::vector<int> old_residue;
   for (const int index : tokens) {
     const mol::Token& token = whole.tokens[index];

@@ -183,7 +183,8 @@ Outcome read_example(const fs::path& path, const mol::Dictionary& dictionary, in
 
 void report(const std::string& folder, const std::vector<Outcome>& outcomes) {
   std::map<std::string, int> replaced;
-  size_t ligands = 0, skipped = 0;
+  size_t ligands = 0;
+  size_t skipped = 0;
   for (const Outcome& outcome : outcomes) {
     for (const std::string& warning : outcome.warnings) log::warn(warning);
     for (const std::string& code : outcome.replaced) ++replaced[code];

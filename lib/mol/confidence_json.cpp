@@ -89,7 +89,8 @@ int chain_of(const Complex& complex, const Token& token) {
 
 // [chains, chains]; infinite where the row's chain has no frame to align on, as an ion has none.
 std::vector<float> lowest_chain_pair_pae(const Complex& complex, const std::vector<float>& pae) {
-  const size_t chains = complex.chains.size(), tokens = complex.tokens.size();
+  const size_t chains = complex.chains.size();
+  const size_t tokens = complex.tokens.size();
   std::vector<float> lowest(chains * chains, std::numeric_limits<float>::infinity());
   for (size_t row = 0; row < tokens; ++row) {
     if (!complex.tokens[row].has_frame) continue;
@@ -153,8 +154,11 @@ std::string summary_json(const Complex& complex, const Sample& sample, int cycle
 
 std::string full_json(const Complex& complex, const Sample& sample,
                       const std::vector<float>& contact_probs) {
-  std::vector<std::string> token_chain_ids, atom_chain_ids;
-  std::vector<int> residue_numbers, chain_indices, atom_tokens;
+  std::vector<std::string> token_chain_ids;
+  std::vector<std::string> atom_chain_ids;
+  std::vector<int> residue_numbers;
+  std::vector<int> chain_indices;
+  std::vector<int> atom_tokens;
   std::vector<bool> has_frame;
   for (const Token& token : complex.tokens) {
     atom_tokens.insert(atom_tokens.end(), token.atom_count, static_cast<int>(has_frame.size()));

@@ -114,7 +114,8 @@ class Document {
   }
 
   void add_provenance(const Provenance& provenance) {
-    const std::string entry = text(block_.name), rank = text(cat("rank ", provenance.rank));
+    const std::string entry = text(block_.name);
+    const std::string rank = text(cat("rank ", provenance.rank));
     block_.set_pair("_entry.id", entry);
     block_.set_pair("_struct.entry_id", entry);
     block_.set_pair("_struct.title", text(provenance.target));
@@ -206,11 +207,13 @@ class Document {
   }
 
   void add_chain(std::span<const Residue> residues) {
-    const std::string asym = asym_id(residues.front()), entity = entity_id(residues.front());
+    const std::string asym = asym_id(residues.front());
+    const std::string entity = entity_id(residues.front());
     add("struct_asym", {{"id", asym}, {"entity_id", entity}});
     add("ma_target_entity_instance", {{"asym_id", asym}, {"entity_id", entity}});
     for (const Residue& residue : residues) {
-      const std::string number = to_string(residue.number), code = text(residue.component);
+      const std::string number = to_string(residue.number);
+      const std::string code = text(residue.component);
       const bool branched = !in_polymer(residue) && residues.size() > 1;
       const std::string kind = in_polymer(residue) ? "poly_seq" : branched ? "branch" : "nonpoly";
       add("pdbx_" + kind + "_scheme", {{"asym_id", asym},

@@ -82,7 +82,8 @@ void choose_new_rows(Block& block, const Chain& chain, bool pairing) {
 
 // The old code's alignments number N after the four DNA bases.
 uint8_t old_alignment_type(uint8_t type) {
-  constexpr uint8_t kN = 25, kDt = 29;
+  constexpr uint8_t kN = 25;
+  constexpr uint8_t kDt = 29;
   if (type == kN) return kDt;
   return type > kN && type <= kDt ? type - 1 : type;
 }
@@ -155,7 +156,8 @@ class Assembler {
 
   void average_rows(const Alignment& alignment, int64_t first,
                     const std::vector<int64_t>& columns) {
-    std::vector<int64_t> counts(columns.size() * seq::kResidueTypes), inserted(columns.size());
+    std::vector<int64_t> counts(columns.size() * seq::kResidueTypes);
+    std::vector<int64_t> inserted(columns.size());
     for (int64_t row = 0; row < alignment.depth(); ++row) {
       for (size_t index = 0; index < columns.size(); ++index) {
         const int64_t cell = (row * alignment.width()) + columns[index];

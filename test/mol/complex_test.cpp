@@ -56,7 +56,9 @@ TEST(Complex, OnlyTheEndsOfAChainKeepTheirLeavingAtoms) {
 
 TEST(Complex, StandardTokensNameTheirRepresentativeAtoms) {
   const Complex complex = build({rna("AUN"), polymer(Molecule::kProtein, "GS", {"B"})});
-  std::vector<int> centres, distogram, types;
+  std::vector<int> centres;
+  std::vector<int> distogram;
+  std::vector<int> types;
   for (const Token& token : complex.tokens) {
     centres.push_back(token.centre_atom);
     distogram.push_back(token.distogram_atom);

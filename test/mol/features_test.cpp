@@ -137,7 +137,8 @@ void expect_same_features(const fs::path& path, const Dictionary& dictionary) {
     Numbers expected = numbers(fixture.tensor("feature." + name));
     undo_ion_bug(complex, name, expected);
     ASSERT_EQ(actual.size(), expected.size()) << name;
-    double largest = 1, worst = 0;
+    double largest = 1;
+    double worst = 0;
     for (size_t index = 0; index < actual.size(); ++index) {
       largest = std::max(largest, std::abs(expected[index]));
       worst = std::max(worst, std::abs(actual[index] - expected[index]));
