@@ -11,28 +11,29 @@ namespace {
 // The network tells residue offsets apart up to 32, so wider gaps would only cost memory.
 constexpr int kWidestGap = 100;
 
-// Atoms of consecutive residues, and a distance in angstroms that a poorly refined link stays under
-// but that leaves no room for a residue between them. The first pair that is present decides.
+// Atoms of consecutive residues; the first pair that is present decides. Distances in angstroms.
 struct LinkTest {
   const char* before;
   const char* after;
-  float limit;
+  float bonded;     // Within this the link is sound, whatever the author's numbers say.
+  float stretched;  // Within this it is poorly refined, if the numbers do not jump.
 };
-constexpr std::array<LinkTest, 5> kLinkTests = {{{"O3'", "P", 3.0F},
-                                                 {"O3'", "O5'", 4.0F},
-                                                 {"C3'", "C5'", 6.0F},
-                                                 {"C", "N", 2.5F},
-                                                 {"CA", "CA", 4.5F}}};
+constexpr std::array<LinkTest, 5> kLinkTests = {{{"O3'", "P", 2.0F, 3.0F},
+                                                 {"O3'", "O5'", 3.0F, 4.0F},
+                                                 {"C3'", "C5'", 5.5F, 6.0F},
+                                                 {"C", "N", 1.8F, 2.5F},
+                                                 {"CA", "CA", 4.2F, 4.5F}}};
 
 bool is_break(const mol::StructureResidue& before, const mol::StructureResidue& after) {
+  const bool jumps = after.number - before.number > 1;
   for (const LinkTest& test : kLinkTests) {
     const mol::StructureAtom* from = before.find(test.before);
     const mol::StructureAtom* to = after.find(test.after);
     if (from != nullptr && to != nullptr) {
-      return mol::distance(from->position, to->position) > test.limit;
+      return mol::distance(from->position, to->position) > (jumps ? test.bonded : test.stretched);
     }
   }
-  return after.number - before.number > 1;
+  return jumps;
 }
 
 }  // namespace

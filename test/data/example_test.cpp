@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <iomanip>
+#include <set>
 #include <sstream>
 
 #include "io/safetensors.hpp"
@@ -136,6 +137,9 @@ TEST(Examples, TheTrainingFolderAgreesWithItsIndex) {
   }
   const auto rows = io::read_table(folder + "/index.tsv", {"file", "length", "breaks"});
   EXPECT_EQ(examples.size(), rows.size());
+  // There the index sees a break between residues that are numbered as neighbours.
+  const std::set<std::string> counts_a_missing_phosphorus = {"4YCP_B.pdb.gz", "6CK5_A.pdb.gz",
+                                                             "6N7R_R_315-526.pdb.gz"};
   for (const io::TableRow& row : rows) {
     const std::vector<int> found = numbers(examples.at(row.cells[0]));
     EXPECT_EQ(std::ssize(found), std::stoi(row.cells[1])) << row.cells[0];
@@ -143,8 +147,8 @@ TEST(Examples, TheTrainingFolderAgreesWithItsIndex) {
     for (size_t index = 1; index < found.size(); ++index) {
       gaps += found[index] > found[index - 1] + 1 ? 1 : 0;
     }
-    // The index also counts bonds that are merely stretched, at most one in a file.
-    EXPECT_THAT(std::stoi(row.cells[2]) - gaps, testing::AnyOf(0, 1)) << row.cells[0];
+    const int extra = counts_a_missing_phosphorus.contains(row.cells[0]) ? 1 : 0;
+    EXPECT_EQ(gaps + extra, std::stoi(row.cells[2])) << row.cells[0];
   }
 }
 
