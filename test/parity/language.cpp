@@ -12,7 +12,7 @@
 namespace stemloop::parity {
 namespace {
 
-// Absolute, on values of unit variance.
+// Absolute. The bf16 figure is set for values of unit variance; the large models' logits are wider.
 constexpr double kFp32Tolerance = 1e-4, kBf16Tolerance = 0.15;
 constexpr int64_t kAttentionHead = 3;
 

@@ -1,0 +1,91 @@
+#include <cmath>
+#include <filesystem>
+
+#include <gtest/gtest.h>
+
+#include "../lm/tiny_model.hpp"
+#include "core/error.hpp"
+#include "io/table.hpp"
+#include "support/errors.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+
+namespace stemloop::test {
+namespace {
+
+constexpr const char* kRecipe = R"(base = tiny
+[model]
+blocks = 1
+width = 32
+heads = 2
+ffn_width = 32
+[data]
+batch_tokens = 512
+batch_lengths = 2
+held_out = 0.2
+[train]
+steps = 60
+warmup_steps = 5
+rate = 0.02
+log_every = 20
+)";
+
+// Each sequence is made of A and U, or of G and C: only context can bring the loss towards ln 2.
+std::string two_letter_sequences() {
+  Random random(2);
+  std::string fasta;
+  for (int i = 0; i < 200; ++i) {
+    fasta += cat(">", i, "\n");
+    for (int k = 0; k < 20 + (i % 7); ++k) fasta += (i % 2 == 0 ? "AU" : "GC")[random.below(2)];
+    fasta += "\n";
+  }
+  return fasta;
+}
+
+class RnaLmTrain : public testing::Test {
+ protected:
+  [[nodiscard]] Result train(const std::string& folder, std::vector<std::string> words = {}) const {
+    words.insert(words.end(), {"--recipe", recipe, "--data", data, "--device", "cpu", "--threads",
+                               "1", "-o", scratch.path(folder)});
+    return run_tool("rna-lm-train", words);
+  }
+
+  Scratch scratch;
+  std::string recipe = scratch.write("recipe.ini", kRecipe);
+  std::string data = scratch.write_gzip("data.fa.gz", two_letter_sequences());
+};
+
+TEST_F(RnaLmTrain, LearnsFromContextResumesExactlyAndGivesAUsableModel) {
+  const Result result = train("whole");
+  ASSERT_EQ(result.status, 0) << result.err;
+  const auto rows = io::read_table(scratch.path("whole/log.tsv"), {"held_out"});
+  ASSERT_EQ(rows.size(), 3);
+  // Without context the best is 1.33; a target that leaked would give nearly 0.
+  EXPECT_NEAR(std::stod(rows.back().cells[0]), std::log(2.0), 0.15);
+
+  const std::string model = scratch.path("whole/model.safetensors");
+  ASSERT_EQ(train("parts", {"--max-steps", "25"}).status, 0);
+  EXPECT_NE(read_file(scratch.path("parts/model.safetensors")), read_file(model));
+  EXPECT_TRUE(contains(train("parts").err, "resuming from step 25"));
+  EXPECT_EQ(read_file(scratch.path("parts/model.safetensors")), read_file(model));
+  EXPECT_TRUE(contains(train("parts", {"--seed", "7"}).err, "'seed = 7'"));
+
+  EXPECT_EQ(io::Safetensors(model).tensor("cls.predictions.bias").dtype, io::Dtype::kF16);
+  const Result embedded =
+      run_tool("rna-embed", {"--model", model, "-", "-o", scratch.path("features")}, ">a\nAUUA\n");
+  EXPECT_EQ(embedded.status, 0) << embedded.err;
+}
+
+TEST_F(RnaLmTrain, ABadSettingIsNamedBeforeAnythingIsWritten) {
+  for (const auto& [setting, word] : {std::pair{"train.rat=1", "train.rat"},
+                                      {"model.heads=5", "heads"},
+                                      {"data.mask_rate=15", "data.mask_rate"}}) {
+    const Result result = train("run", {"--set", setting});
+    EXPECT_NE(result.status, 0);
+    EXPECT_TRUE(contains(result.err, word));
+  }
+  EXPECT_FALSE(std::filesystem::exists(scratch.path("run")));
+}
+
+}  // namespace
+}  // namespace stemloop::test
