@@ -41,9 +41,16 @@ Tensor bond_pairs(const mol::Complex& complex) {
 }  // namespace
 
 Target read_target(const std::string& input, const std::vector<std::string>& component_files,
-                   int generation, const fold::Draws& draws) {
+                   int generation, const nn::NamedTensors& fixture) {
   const seq::Job job = read_job(input);
   Target target{mol::build_complex(job, mol::Dictionary(component_files), generation), {}};
+  const Tensor moved = fixture_tensor(fixture, "feature.ref_pos").to(at::kFloat);
+  if (moved.size(0) != std::ssize(target.complex.atoms)) {
+    throw InputError(input, "has ", target.complex.atoms.size(), " atoms, and the fixture ", moved.size(0));
+  }
+  // The last bit of upstream's conformers decides between equally near atoms in a ligand's frame.
+  mol::choose_frames(target.complex, {static_cast<const mol::Point*>(moved.const_data_ptr()),
+                                      target.complex.atoms.size()});
   std::deque<seq::Alignment> alignments;
   std::vector<const seq::Alignment*> by_entity;
   for (const seq::Entity& entity : job.entities) {
@@ -55,7 +62,7 @@ Target read_target(const std::string& input, const std::vector<std::string>& com
         {.molecule = entity.molecule, .query = entity.sequence, .thymine_is_unknown = true}));
   }
   target.features = fold::featurize(
-      target.complex, mol::align_tokens(target.complex, by_entity, generation), {}, 0, draws);
+      target.complex, mol::align_tokens(target.complex, by_entity, generation), {}, 0, ReplayedDraws(fixture));
   return target;
 }
 

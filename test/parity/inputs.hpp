@@ -16,7 +16,7 @@ struct Target {
 
 // `input` is a job file, a FASTA file whose records form one complex, or an A3M file.
 Target read_target(const std::string& input, const std::vector<std::string>& component_files,
-                   int generation, const fold::Draws& draws);
+                   int generation, const nn::NamedTensors& fixture);
 
 // Upstream's second generation gives an ion the alignment column of another residue. Where the
 // fixture shows that bug, this gives the network the stored columns, and says so.

@@ -39,7 +39,7 @@ void check_structure_fixture(const io::Safetensors& model, const io::Safetensors
   description.sampling.samples = about.at("samples");
 
   const int generation = description.architecture.generation;
-  Target target = read_target(source.input, source.component_files, generation, ReplayedDraws(fixture));
+  Target target = read_target(source.input, source.component_files, generation, fixture);
   if (generation > 1) adopt_stored_ion_columns(target, fixture, report);
   nn::NamedTensors ours = named_features(target);
   const Run run{nn::map_tensors(model), description, target, fixture, runtime};
