@@ -7,7 +7,9 @@ int main(int argc, char** argv) {
   using namespace stemloop;
   cli::Tool tool("rna-embed", "Compute language-model features for RNA sequences",
                  "rna-embed --model aido.safetensors targets.fa -o features/");
-  std::string input, folder, model;
+  std::string input;
+  std::string folder;
+  std::string model;
   ComputeOptions compute;
   tool.add("sequences", &input, "RNA sequences in FASTA; - for stdin")
       .required()

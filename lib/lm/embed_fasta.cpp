@@ -35,7 +35,8 @@ void embed_fasta(seq::FastaReader& fasta, const Embedder& embedder, const std::s
   io::Output status(status_path);
   status.write(io::tsv_row({"name", "status", "file", "length", "language_model", "message"}));
 
-  int64_t written = 0, failed = 0;
+  int64_t written = 0;
+  int64_t failed = 0;
   for (std::vector<seq::FastaRecord> records;
        read_chunk(fasta, model.architecture.width, records);) {
     std::vector<std::string> sequences;

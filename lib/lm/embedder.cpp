@@ -33,7 +33,7 @@ void embed_together(const Encoder& encoder, std::span<const Piece> pieces, at::D
                 " gave values that are not finite; import or train its file again");
   }
   const int64_t width = hidden.size(1);
-  const float* rows = hidden.const_data_ptr<float>();
+  const auto* rows = hidden.const_data_ptr<float>();
   for (const auto& [window, embedding] : pieces) {
     std::copy_n(rows + ((1 + window.keep_from - window.start) * width),
                 (window.keep_to - window.keep_from) * width,

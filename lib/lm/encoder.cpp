@@ -12,7 +12,8 @@ Tensor attend(const Tensor& qk, const Tensor& v, const std::vector<Run>& runs, i
   std::vector<int64_t> sizes;
   sizes.reserve(runs.size());
   for (const Run& run : runs) sizes.push_back(run.count * run.length);
-  const std::vector<Tensor> run_qk = qk.split_with_sizes(sizes), run_v = v.split_with_sizes(sizes);
+  const std::vector<Tensor> run_qk = qk.split_with_sizes(sizes);
+  const std::vector<Tensor> run_v = v.split_with_sizes(sizes);
 
   std::vector<Tensor> outputs;
   for (size_t i = 0; i < runs.size(); ++i) {

@@ -20,7 +20,8 @@ Tensor to_device(const std::vector<int64_t>& values, at::Device device) {
 }
 
 Batch pack(const std::vector<Tokens>& sequences, at::Device device) {
-  std::vector<int64_t> tokens, positions;
+  std::vector<int64_t> tokens;
+  std::vector<int64_t> positions;
   std::vector<Run> runs;
   for (const Tokens& sequence : sequences) {
     const int64_t length = std::ssize(sequence);

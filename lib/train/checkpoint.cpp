@@ -12,8 +12,10 @@ constexpr int kVersion = 1;
 constexpr const char* kRemedy = "; to start again, delete it or choose another output folder";
 
 std::string first_difference(const std::string& stored, const std::string& wanted) {
-  std::istringstream stored_lines(stored), wanted_lines(wanted);
-  std::string was, is;
+  std::istringstream stored_lines(stored);
+  std::istringstream wanted_lines(wanted);
+  std::string was;
+  std::string is;
   while (was == is && (stored_lines || wanted_lines)) {
     if (!std::getline(stored_lines, was)) was.clear();
     if (!std::getline(wanted_lines, is)) is.clear();

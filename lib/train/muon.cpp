@@ -24,7 +24,9 @@ using Stacks = std::map<Shape, Stack>;
 
 // Five Newton-Schulz steps bring singular values near 1. x is [count, rows, columns >= rows].
 Tensor orthogonalise(Tensor x) {
-  constexpr double kLinear = 3.4445, kCubic = -4.7750, kQuintic = 2.0315;
+  constexpr double kLinear = 3.4445;
+  constexpr double kCubic = -4.7750;
+  constexpr double kQuintic = 2.0315;
   x = x / at::linalg_vector_norm(x, 2, at::IntArrayRef{1, 2}, /*keepdim=*/true).clamp_min(1e-7);
   if (x.is_cuda()) x = x.to(at::kBFloat16);
   for (int i = 0; i < 5; ++i) {
@@ -41,7 +43,9 @@ int64_t aligned(int64_t size) { return (size + kAlignment - 1) / kAlignment * kA
 // Rows and columns of zeros stay zero and change nothing else, so different shapes can share one
 // batch. That matters on a GPU, where the time goes into launching the products.
 void update_together(const Stacks& stacks, double rate) {
-  int64_t count = 0, rows = 0, columns = 0;
+  int64_t count = 0;
+  int64_t rows = 0;
+  int64_t columns = 0;
   std::vector<Tensor> stacked;
   for (const auto& [shape, stack] : stacks) {
     stacked.push_back(at::stack(stack.directions));

@@ -53,7 +53,8 @@ void Optimizer::update(double rate, double gradient_norm) {
     at::_foreach_mul_(gradients(), options_.clip_norm / gradient_norm);
   }
 
-  Group adam, muon;
+  Group adam;
+  Group muon;
   for (const Slot& slot : slots_) {
     if (!slot.parameter.grad().defined()) continue;
     Group& group = slot.variance.defined() ? adam : muon;

@@ -25,7 +25,7 @@ std::vector<float> fetch_scalars(const Tensor& gradient_norm, const Loss& loss) 
   for (const auto& [name, term] : loss.terms) scalars.push_back(term);
   for (Tensor& scalar : scalars) scalar = scalar.to(gradient_norm.options()).reshape({1});
   const Tensor values = at::cat(scalars).cpu();
-  const float* first = values.const_data_ptr<float>();
+  const auto* first = values.const_data_ptr<float>();
   return {first, first + values.numel()};
 }
 
@@ -35,7 +35,8 @@ bool take_step(const Task& task, int64_t step, double rate, Optimizer& optimizer
   const Loss loss = task.loss(step);
   loss.total.backward();
   const std::vector<float> scalars = fetch_scalars(optimizer.gradient_norm(), loss);
-  const float gradient_norm = scalars[0], total = scalars[1];
+  const float gradient_norm = scalars[0];
+  const float total = scalars[1];
   const bool finite = std::isfinite(total) && std::isfinite(gradient_norm);
   if (finite) {
     optimizer.update(rate, gradient_norm);

@@ -30,7 +30,7 @@ TEST(Masking, ExamplesAreUnpaddedPiecesOfTheCorpus) {
   EXPECT_LE(original.numel(), 2000);
   EXPECT_GT(original.numel(), 2000 - (5 * 52));
 
-  const int64_t* token = original.const_data_ptr<int64_t>();
+  const auto* token = original.const_data_ptr<int64_t>();
   for (const lm::Run& run : batch.inputs.runs) {
     EXPECT_LE(run.length, 52);
     for (int64_t i = 0; i < run.count; ++i) {
@@ -47,7 +47,8 @@ TEST(Masking, ExamplesAreUnpaddedPiecesOfTheCorpus) {
 
 TEST(Masking, FollowsBertsShares) {
   const MaskedBatch batch = MaskedSampler(corpus()).draw({.tokens = 200000}, Random(1), at::kCPU);
-  const Tensor tokens = batch.inputs.tokens, chosen = batch.targets != kNoTarget;
+  const Tensor tokens = batch.inputs.tokens;
+  const Tensor chosen = batch.targets != kNoTarget;
   const double targets = count(chosen);
   EXPECT_EQ(batch.target_count, targets);
   EXPECT_EQ(count(chosen & ((batch.targets < 5) | (batch.targets > 8))), 0);

@@ -124,7 +124,10 @@ TEST_F(Trainer, MatchesPyTorchWithClippingAndAbsentGradients) {
 }
 
 TEST(Muon, MapsSingularValuesThroughItsPolynomialWhateverSharesTheBatch) {
-  std::vector<Tensor> matrices, gradients, momenta, expected;
+  std::vector<Tensor> matrices;
+  std::vector<Tensor> gradients;
+  std::vector<Tensor> momenta;
+  std::vector<Tensor> expected;
   for (const auto& [rows, columns] : {std::pair{17, 40}, {40, 17}, {17, 40}, {32, 32}, {70, 65}}) {
     gradients.push_back(pattern({rows, columns}, std::ssize(gradients)) * rows);
     matrices.push_back(at::zeros({rows, columns}));

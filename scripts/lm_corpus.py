@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Writes the bundled language model's training sequences as FASTA on standard output.
 
-Example: scripts/lm-corpus pretrain/ targets.fasta examples/*.fa | gzip > sequences.fa.gz
+Example: scripts/lm_corpus.py pretrain/ targets.fasta examples/*.fa | gzip > sequences.fa.gz
 """
 
 import argparse
@@ -58,8 +58,7 @@ def main() -> None:
     kept = (
         sequence
         for sequence in table_sequences(arguments.tables)
-        if len(sequence) >= SHORTEST
-        and avoided.isdisjoint(words(sequence))
+        if len(sequence) >= SHORTEST and avoided.isdisjoint(words(sequence))
     )
     for number, sequence in enumerate(kept, 1):
         print(f">{number}\n{sequence}")
