@@ -10,6 +10,7 @@
 #include "pipeline/result_folder.hpp"
 #include "pipeline/target_runner.hpp"
 #include "seq/alignment_file.hpp"
+#include "seq/alignment_reader.hpp"
 
 namespace stemloop::pipeline {
 namespace {
@@ -24,17 +25,16 @@ void check_features(const std::string& place) {
     throw InputError(place, "--features takes a folder, or .emb and .msa files; make those with ",
                      "rna-embed and rna-msa-prep");
   }
-  const bool has_alignments = !list_features({place}, seq::kAlignmentExtension).empty();
-  if (!has_alignments && list_features({place}, kEmbeddingExtension).empty()) {
+  const std::vector<std::string> files = list_features({place}, "");
+  const auto has = [&](const char* extension) {
+    return std::ranges::any_of(files, [&](const auto& file) { return file.ends_with(extension); });
+  };
+  if (has(seq::kAlignmentExtension)) return;
+  if (const auto raw = std::ranges::find_if(files, seq::is_named_like_alignment);
+      raw != files.end()) {
+    log::warn(*raw, ": not used; convert it first, with `rna-msa-prep ", *raw, " -o ", place, "`");
+  } else if (!has(kEmbeddingExtension)) {
     log::warn(place, ": has no .emb or .msa files; make them with rna-embed and rna-msa-prep");
-  }
-  if (has_alignments) return;
-  for (const char* raw : {".a3m", ".sto", ".afa", ".a3m.gz", ".sto.gz", ".afa.gz"}) {
-    const std::vector<std::string> paths = list_features({place}, raw);
-    if (paths.empty()) continue;
-    log::warn(paths.front(), ": not used; convert alignments first, with `rna-msa-prep ",
-              paths.front(), " -o ", place, "`");
-    return;
   }
 }
 

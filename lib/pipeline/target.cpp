@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "pipeline/status_table.hpp"
+#include "seq/alignment_reader.hpp"
 #include "seq/unique_names.hpp"
 
 namespace stemloop::pipeline {
@@ -18,6 +19,10 @@ std::vector<Target> read_targets(const std::vector<std::string>& inputs) {
   std::vector<Target> targets;
   for (const std::string& input : inputs) {
     try {
+      if (seq::is_named_like_alignment(input)) {
+        throw InputError(input, "an alignment is not a target; give its query in a FASTA file, ",
+                         "and pass the output of rna-msa-prep with --features");
+      }
       for (seq::BatchEntry& entry : seq::read_batch(input)) {
         targets.push_back({names.claim(entry.job.name), std::move(entry.job), entry.fault});
       }

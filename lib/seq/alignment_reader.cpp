@@ -22,7 +22,7 @@ std::optional<Alignment> next_alignment(Lines& lines, const AlignmentOptions& op
     } else if (line.front() != '#' && line.front() != ';') {
       throw InputError(lines.name(), "line ", lines.number(), " starts with ",
                        quoted_symbol(line.front()),
-                       "; expected A3M or aligned FASTA (\">name\"), or \"# STOCKHOLM 1.0\"");
+                       R"(; expected ">name" as in A3M or aligned FASTA, or "# STOCKHOLM 1.0")");
     }
   }
   return std::nullopt;
@@ -34,6 +34,11 @@ WrongQuery::WrongQuery(const std::string& file, const std::string& found,
                        const std::string& expected)
     : InputError(file, "the alignment is for another sequence: in its first row, ",
                  first_difference(found, expected), "; the first row must be the query") {}
+
+bool is_named_like_alignment(std::string_view path) {
+  if (path.ends_with(".gz")) path.remove_suffix(3);
+  return path.ends_with(".a3m") || path.ends_with(".afa") || path.ends_with(".sto");
+}
 
 Alignment read_alignment(const AlignmentSource& source, const AlignmentOptions& options) {
   Lines lines = source.text.empty() ? Lines(source.path) : Lines(source.path, source.text);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "core/error.hpp"
 #include "seq/alignment.hpp"
@@ -24,6 +25,9 @@ class WrongQuery : public InputError {
  public:
   WrongQuery(const std::string& file, const std::string& found, const std::string& expected);
 };
+
+// Only its name tells an A3M file without gaps from a FASTA file of many targets.
+bool is_named_like_alignment(std::string_view path);
 
 // The first row is the query, and its letters are the columns.
 Alignment read_alignment(const AlignmentSource& source, const AlignmentOptions& options = {});

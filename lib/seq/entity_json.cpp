@@ -81,7 +81,7 @@ void parse_alignment_folder(const JsonValue& msa, const std::string& job_file, E
   // pairing_db says how to read species from row names, which only pairing needs.
   msa.allow_only({"precomputed_msa_dir", "pairing_db"});
   if (entity.alignment || entity.paired_alignment) {
-    msa.fail("give either \"msa\" or \"unpairedMsa...\" and \"pairedMsa...\", not both");
+    msa.fail(R"(give either "msa" or "unpairedMsa..." and "pairedMsa...", not both)");
   }
   const std::filesystem::path folder = resolve_path(msa.at("precomputed_msa_dir"), job_file);
   const auto if_present = [&](const char* name) -> std::optional<AlignmentSource> {

@@ -68,7 +68,9 @@ std::vector<BatchEntry> read_batch(const std::string& path) {
   Lines lines(path);
   std::string_view first;
   if (lines.next(first)) lines.put_back(first);
-  if (first.starts_with('{') || first.starts_with('[')) return read_json_batch(lines);
+  if (first.starts_with('{') || first.starts_with('[') || path.ends_with(".json")) {
+    return read_json_batch(lines);
+  }
   return read_fasta_batch(std::move(lines));
 }
 

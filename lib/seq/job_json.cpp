@@ -71,7 +71,7 @@ void add_protenix_bond(const JsonValue& bond, Job& job) {
   const std::vector<AtomAddress> second = protenix_ends(bond, job, "2", "right_");
   if (first.size() != second.size()) {
     bond.fail("cannot join ", first.size(), " copies to ", second.size(),
-              "; choose them with \"copy1\" and \"copy2\"");
+              R"(; choose them with "copy1" and "copy2")");
   }
   for (size_t i = 0; i < first.size(); ++i) job.bonds.push_back({first[i], second[i]});
 }
@@ -101,7 +101,7 @@ void parse_bonds(const JsonValue& value, Job& job) {
 void check_dialect(const JsonValue& value) {
   const std::optional<JsonValue> dialect = value.find("dialect");
   if (dialect && dialect->text() != "alphafold3" && dialect->text() != "alphafoldserver") {
-    dialect->fail("expected \"alphafold3\" or \"alphafoldserver\", found \"", dialect->text(), '"');
+    dialect->fail(R"(expected "alphafold3" or "alphafoldserver", found ")", dialect->text(), '"');
   }
   constexpr int kNewestVersion = 4;
   const std::optional<JsonValue> version = value.find("version");

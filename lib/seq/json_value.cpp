@@ -15,6 +15,10 @@ namespace {
 
 using nlohmann::json;
 
+json parse_text(const std::string& text, const json::parser_callback_t& callback = nullptr) {
+  return json::parse(text, callback, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+}
+
 void check_structure(const std::string& file, const std::string& text) {
   constexpr int kMaxNesting = 32;
   std::vector<std::set<std::string>> open_objects;
@@ -29,12 +33,13 @@ void check_structure(const std::string& file, const std::string& text) {
     // Keeping the objects would make the library's callback parser quadratic in their number.
     return event != json::parse_event_t::object_end;
   };
-  [[maybe_unused]] const json discarded = json::parse(text, inspect);
+  [[maybe_unused]] const json discarded = parse_text(text, inspect);
 }
 
 bool holds_nothing(const json& value) {  // NOLINT(misc-no-recursion): the nesting is bounded.
-  if (value.is_object()) return std::all_of(value.begin(), value.end(), holds_nothing);
-  return value.empty() || value == false || value == "";
+  if (value.is_object()) return std::ranges::all_of(value, holds_nothing);
+  if (value.is_string()) return value.get_ref<const std::string&>().empty();
+  return value.empty() || value == false;
 }
 
 }  // namespace
@@ -45,7 +50,7 @@ JsonValue::JsonValue(std::shared_ptr<const json> value, std::string title, std::
 JsonValue JsonValue::parse(const std::string& file, const std::string& text) {
   try {
     check_structure(file, text);
-    return {std::make_shared<const json>(json::parse(text)), file, ""};
+    return {std::make_shared<const json>(parse_text(text)), file, ""};
   } catch (const json::exception& error) {
     constexpr size_t kMaxQuoted = 240;  // The library quotes the token, which may be an alignment.
     const std::string_view message = error.what();

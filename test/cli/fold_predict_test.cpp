@@ -336,6 +336,11 @@ TEST_F(FoldPredict, BadUsageAndUnreadableInputsLeaveNoOutput) {
   EXPECT_EQ(predict(kHairpin, {"--seed=-1"}).status, 2);
   EXPECT_EQ(predict(kHairpin, {"--features", path("absent")}).status, 1);
   EXPECT_EQ(predict("{\"name\": ").status, 1);
+  write("raw/hairpin.a3m", kAlignment);
+  const Result mixed_up = run_tool(
+      "rna-fold-predict", {"--features", path("raw"), path("raw/hairpin.a3m"), "-o", path("out")});
+  EXPECT_TRUE(contains(mixed_up.err, "not used; convert it first"));
+  EXPECT_TRUE(contains(mixed_up.err, "an alignment is not a target"));
   EXPECT_FALSE(fs::exists(path("out")));
 }
 

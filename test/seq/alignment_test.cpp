@@ -91,7 +91,7 @@ TEST(Alignment, DamageIsNamedEvenPastTheDepthLimit) {
            {">q\nGGACU\n>a\nGG*CU\n", "position 3 is '*'"},
            {">q\nGGACU\n>a\n", "row a (line 3) has 0"},
            {">q\nMKTAYIAKQRQISFVK\n", "looks like a protein"},
-           {"CLUSTAL W\n", "expected A3M"},
+           {"CLUSTAL W\n", "as in A3M"},
            {"\n", "no rows"},
            {"# STOCKHOLM 1.0\nq GGACU\na GGACC\n", "cut short"},
            {"# STOCKHOLM 1.0\nq GGACU\na GGAC\n//\n", "row a (line 3) has 4 columns"},

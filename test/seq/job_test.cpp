@@ -81,7 +81,7 @@ TEST(Job, ServerJobsGiveSeedsAsTextAndSayThatTemplatesAreNotSearched) {
 }
 
 TEST(Job, UnnamedChainsTakeTheFreeLetters) {
-  const Job job = jobs_of(R"({"sequences": [{"ion": {"ion": "K", "count": 27}},
+  const Job job = jobs_of(R"(/* comments pass */ {"sequences": [{"ion": {"ion": "K", "count": 27}},
                                             {"rna": {"id": "B", "sequence": "G"}}]})")
                       .at(0);
   EXPECT_EQ(join(job.entities[0].chain_ids, ""), "ACDEFGHIJKLMNOPQRSTUVWXYZAAAB");
