@@ -68,10 +68,10 @@ AtomEncoder::AtomEncoder(const Scope& scope)
 Tensor AtomEncoder::embed_atoms(const AtomFeatures& atoms) const {
   const Tensor known = atoms.has_reference.unsqueeze(-1);
   const Tensor charge = second_generation_ ? at::asinh(atoms.charge) : atoms.charge;
-  const Tensor c = embed_atoms_(at::cat({atoms.reference, charge.unsqueeze(-1), known,
-                                         encode_classes(atoms.element, kElements),
-                                         encode_classes(atoms.name, kNameCharacters).flatten(-2)},
-                                        -1));
+  const Tensor c = embed_atoms_(at::cat(
+      {atoms.reference, charge.unsqueeze(-1), known, encode_classes(atoms.element, kElements),
+       encode_classes(atoms.name, kNameCharacters).flatten(-2)},
+      -1));
   return (second_generation_ ? c * known : c).unsqueeze(1);
 }
 

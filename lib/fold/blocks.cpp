@@ -62,11 +62,12 @@ Tensor RelativePositions::operator()(const TokenFeatures& tokens) const {
   const Tensor same_chain = offsets(tokens.chain) == 0;
   const Tensor same_residue = same_chain & (offsets(tokens.residue_index) == 0);
   const Tensor same_entity = offsets(tokens.entity) == 0;
-  return project_(at::cat({encode_offset(tokens.residue_index, kFarthestResidue, same_chain, dtype_),
-                           encode_offset(tokens.token_index, kFarthestResidue, same_residue, dtype_),
-                           same_entity.unsqueeze(-1).to(dtype_),
-                           encode_offset(tokens.copy, kFarthestCopy, same_entity, dtype_)},
-                          -1));
+  return project_(
+      at::cat({encode_offset(tokens.residue_index, kFarthestResidue, same_chain, dtype_),
+               encode_offset(tokens.token_index, kFarthestResidue, same_residue, dtype_),
+               same_entity.unsqueeze(-1).to(dtype_),
+               encode_offset(tokens.copy, kFarthestCopy, same_entity, dtype_)},
+              -1));
 }
 
 Tensor outer_sum(const Tensor& rows, const Tensor& columns) {

@@ -48,9 +48,11 @@ Streams ConfidenceHead::prepare(const TrunkOutput& trunk) const {
   if (!mixer_) return {single_norm_(s.clamp(-kLargestSingle, kLargestSingle)), z + outer};
   const InputMixer& mixer = *mixer_;
   const Tensor pairs = ops::map_rows(z, [&](const Tensor& rows, int64_t first) {
-    return mixer.mix_pair(at::cat({ops::same_rows(outer, rows, first), mixer.trunk_pair(rows)}, -1));
+    return mixer.mix_pair(
+        at::cat({ops::same_rows(outer, rows, first), mixer.trunk_pair(rows)}, -1));
   });
-  const Tensor singles = mixer.mix_single(at::cat({mixer.inputs(inputs), mixer.trunk_single(s)}, -1));
+  const Tensor singles =
+      mixer.mix_single(at::cat({mixer.inputs(inputs), mixer.trunk_single(s)}, -1));
   return {singles.to(at::kFloat), pairs.to(at::kFloat)};
 }
 

@@ -12,7 +12,9 @@ class Dropout {
   Dropout(double pair_rate, double msa_rate, Random random, at::Device device);
 
   // A factor for an update of [batch, rows, columns, c], shared by its rows; undefined for none.
-  [[nodiscard]] Tensor pair_factor(const Tensor& stream) const { return factor(stream, pair_rate_); }
+  [[nodiscard]] Tensor pair_factor(const Tensor& stream) const {
+    return factor(stream, pair_rate_);
+  }
   [[nodiscard]] Tensor msa_factor(const Tensor& stream) const { return factor(stream, msa_rate_); }
 
  private:

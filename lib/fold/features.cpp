@@ -29,11 +29,12 @@ Tensor copied(const std::vector<T>& values, at::IntArrayRef shape, at::ScalarTyp
 std::vector<Tensor*> tensors_of(Features& f) {
   TokenFeatures& t = f.tokens;
   AtomFeatures& a = f.atoms;
-  return {&t.type, &t.profile, &t.deletion_mean, &t.residue_index, &t.token_index, &t.chain,
-          &t.entity, &t.copy, &t.bonds, &t.centre_atom, &t.distogram_atom, &t.frame, &t.has_frame,
-          &t.is_standard, &t.embedding, &t.atoms.first, &t.atoms.count, &a.present, &a.reference,
-          &a.has_reference, &a.charge, &a.element, &a.name, &a.residue, &a.token, &a.slot,
-          &a.molecule, &f.msa_types, &f.msa_insertions};
+  return {&t.type,           &t.profile,     &t.deletion_mean, &t.residue_index, &t.token_index,
+          &t.chain,          &t.entity,      &t.copy,          &t.bonds,         &t.centre_atom,
+          &t.distogram_atom, &t.frame,       &t.has_frame,     &t.is_standard,   &t.embedding,
+          &t.atoms.first,    &t.atoms.count, &a.present,       &a.reference,     &a.has_reference,
+          &a.charge,         &a.element,     &a.name,          &a.residue,       &a.token,
+          &a.slot,           &a.molecule,    &f.msa_types,     &f.msa_insertions};
 }
 
 // A modified residue repeats its row over its tokens.
@@ -81,7 +82,9 @@ TokenFeatures token_features(const mol::Complex& complex, const mol::TokenAlignm
   for (const auto& [i, j] : complex.token_bonds) bonds[0][i][j] = bonds[0][j][i] = true;
   f.centre_atom = column(tokens, &Token::centre_atom);
   f.distogram_atom = column(tokens, &Token::distogram_atom);
-  const auto corner = [&](int i) { return column(tokens, [i](const Token& t) { return t.frame[i]; }); };
+  const auto corner = [&](int i) {
+    return column(tokens, [i](const Token& t) { return t.frame[i]; });
+  };
   f.frame = at::stack({corner(0), corner(1), corner(2)}, -1);
   f.has_frame = column(tokens, &Token::has_frame).to(at::kBool);
   f.is_standard = of_residue(&mol::Residue::standard).to(at::kBool);
@@ -140,7 +143,8 @@ Tensor pad_to(const Tensor& x, int64_t length) {
 
 Features Features::to(at::Device device) const {
   Features moved = *this;
-  for (Tensor* tensor : tensors_of(moved)) *tensor = tensor->to(device, tensor->scalar_type(), true);
+  for (Tensor* tensor : tensors_of(moved))
+    *tensor = tensor->to(device, tensor->scalar_type(), true);
   return moved;
 }
 

@@ -13,13 +13,13 @@ namespace stemloop::fold {
 
 // [batch, tokens, ...]
 struct TokenFeatures {
-  Tensor type;                                          // Residue type, 0-31.
-  Tensor profile, deletion_mean;                        // [.., 32] and [..]
+  Tensor type;                    // Residue type, 0-31.
+  Tensor profile, deletion_mean;  // [.., 32] and [..]
   Tensor residue_index, token_index, chain, entity, copy;
-  Tensor bonds;                                         // [.., tokens], 0 or 1
+  Tensor bonds;                                          // [.., tokens], 0 or 1
   Tensor centre_atom, distogram_atom, frame, has_frame;  // Atom indices; frame is [.., 3].
-  Tensor is_standard;                                   // A whole polymer residue.
-  Tensor embedding;                                     // [.., width]; width is 0 unless fused.
+  Tensor is_standard;                                    // A whole polymer residue.
+  Tensor embedding;                                      // [.., width]; width is 0 unless fused.
   ops::Runs atoms;
 };
 

@@ -20,7 +20,8 @@ Tensor superpose(const Tensor& moving, const Tensor& target, const Tensor& weigh
   const Tensor centred = moving - centroid(moving, weights);
   const Tensor covariance = at::matmul(((target - centre) * per_atom(weights)).mT(), centred);
   // The decomposition would throw on NaN; the caller's loss reports it instead.
-  const auto [u, values, vh] = at::linalg_svd(covariance.to(at::kCPU, at::kDouble).nan_to_num(0, 0, 0));
+  const auto [u, values, vh] =
+      at::linalg_svd(covariance.to(at::kCPU, at::kDouble).nan_to_num(0, 0, 0));
   Tensor handedness = at::ones_like(values);
   handedness.select(-1, 2).copy_(at::linalg_det(at::matmul(u, vh)).sign());
   const Tensor rotations = at::matmul(u * handedness.unsqueeze(-2), vh);

@@ -45,7 +45,9 @@ std::vector<int> best_order(const data::Example& example, const mol::Residue& re
 }  // namespace
 
 Labels Labels::to(at::Device device) const {
-  const auto moved = [&](const Tensor& x) { return x.to(device, x.scalar_type(), device.is_cuda()); };
+  const auto moved = [&](const Tensor& x) {
+    return x.to(device, x.scalar_type(), device.is_cuda());
+  };
   return {moved(positions), moved(resolved), moved(bonds), moved(resolution)};
 }
 
@@ -69,7 +71,8 @@ Labels make_labels(const std::vector<data::Example>& examples) {
 
 Labels match_symmetric_atoms(const Labels& labels, const std::vector<data::Example>& examples,
                              const Tensor& x) {
-  const Tensor fitted = superpose(x, labels.positions.unsqueeze(1), labels.resolved).squeeze(1).cpu();
+  const Tensor fitted =
+      superpose(x, labels.positions.unsqueeze(1), labels.resolved).squeeze(1).cpu();
   Tensor sources = at::arange(x.size(2)).repeat({x.size(0), 1});
   const auto predicted = fitted.accessor<float, 3>();
   auto source = sources.accessor<int64_t, 2>();

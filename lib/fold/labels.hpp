@@ -9,9 +9,9 @@ namespace stemloop::fold {
 
 // The experimental answer for a batch.
 struct Labels {
-  Tensor positions;  // [batch, atoms, 3]; the origin where unresolved
-  Tensor resolved;   // [batch, atoms]
-  Tensor bonds;      // [batch, bonds, 2]: ligand-polymer atom pairs, padded with (0, 0)
+  Tensor positions;   // [batch, atoms, 3]; the origin where unresolved
+  Tensor resolved;    // [batch, atoms]
+  Tensor bonds;       // [batch, bonds, 2]: ligand-polymer atom pairs, padded with (0, 0)
   Tensor resolution;  // [batch], angstroms; 0 if not stated
 
   [[nodiscard]] Labels to(at::Device device) const;

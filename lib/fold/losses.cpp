@@ -51,13 +51,12 @@ Tensor bin_of(const Tensor& values, double range, int64_t bins) {
   return at::bucketize(values.contiguous(), edges.slice(0, 1, bins));
 }
 
-Tensor unit(const Tensor& v) {
-  return v / at::linalg_vector_norm(v, 2, -1, true).clamp_min(1e-8);
-}
+Tensor unit(const Tensor& v) { return v / at::linalg_vector_norm(v, 2, -1, true).clamp_min(1e-8); }
 
 // AF3 Algorithm 29: every token's centre in every token's frame, [batch, frames, tokens, 3].
 Tensor in_frames(const Tensor& x, const TokenFeatures& tokens) {
-  const auto corners = points(x, tokens.frame.clamp_min(0).flatten(1)).unflatten(1, {-1, 3}).unbind(2);
+  const auto corners =
+      points(x, tokens.frame.clamp_min(0).flatten(1)).unflatten(1, {-1, 3}).unbind(2);
   const Tensor first = unit(corners[0] - corners[1]);
   const Tensor second = unit(corners[2] - corners[1]);
   const Tensor e1 = unit(first + second);
@@ -80,7 +79,8 @@ Tensor mse(const Tensor& x, const Tensor& sigma, const Features& features, const
 Tensor bond(const Tensor& x, const Tensor& sigma, const Labels& labels) {
   const auto ends = labels.bonds.unbind(-1);
   const auto lengths = [&](const Tensor& from) {
-    return at::linalg_vector_norm(ops::take_rows(from, ends[0]) - ops::take_rows(from, ends[1]), 2, -1);
+    return at::linalg_vector_norm(ops::take_rows(from, ends[0]) - ops::take_rows(from, ends[1]), 2,
+                                  -1);
   };
   const Tensor counted = (ends[0] != ends[1]) & labels.resolved.gather(1, ends[0]) &
                          labels.resolved.gather(1, ends[1]);
@@ -107,7 +107,8 @@ Tensor plddt(const Tensor& logits, const Tensor& x, const Features& features,
   const Tensor expected = distances(labels.positions, points(labels.positions, centres));
   const Tensor error = (distances(x.squeeze(1), points(x, centres)) - expected).abs();
   // Unlike in smooth lDDT, the radius is the column atom's.
-  const Tensor radius = lddt_radius(features, labels).gather(1, centres) * features.tokens.is_standard;
+  const Tensor radius =
+      lddt_radius(features, labels).gather(1, centres) * features.tokens.is_standard;
   const Tensor own_index = at::arange(x.size(2), centres.options()).unsqueeze(-1);
   const Tensor counted = (expected < radius.unsqueeze(1)) & (own_index != centres.unsqueeze(1));
   Tensor kept = at::zeros_like(error);

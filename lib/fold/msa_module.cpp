@@ -10,12 +10,13 @@ OuterProductMean::OuterProductMean(const Scope& scope)
       output_(scope / "linear_out") {}
 
 Tensor OuterProductMean::operator()(Tensor z, const Tensor& m) const {
-  const auto sides =
-      ops::map_rows(m, [&](const Tensor& rows, int64_t) { return sides_(norm_(rows)); })
-          .chunk(2, -1);
+  const auto sides = ops::map_rows(m, [&](const Tensor& rows, int64_t) {
+                       return sides_(norm_(rows));
+                     }).chunk(2, -1);
   const int64_t hidden = sides[0].size(-1);
-  const Tensor left = sides[0].permute({0, 2, 3, 1}).contiguous();  // [batch, tokens, hidden, depth]
-  const Tensor right = sides[1].flatten(2);                         // [batch, depth, tokens * hidden]
+  const Tensor left =
+      sides[0].permute({0, 2, 3, 1}).contiguous();  // [batch, tokens, hidden, depth]
+  const Tensor right = sides[1].flatten(2);         // [batch, depth, tokens * hidden]
   const double divisor = static_cast<double>(m.size(1)) + 1e-3;
   return ops::accumulate_rows(std::move(z), [&](const Tensor& rows, int64_t first) {
     const Tensor outer = at::bmm(ops::same_rows(left, rows, first).flatten(1, 2), right)
@@ -61,7 +62,8 @@ Tensor MsaModule::operator()(Tensor z, const Tensor& s_inputs, const Features& f
   Tensor m = ops::map_rows(
       features.msa_types.index_select(1, rows), [&](const Tensor& types, int64_t first) {
         const Tensor deletions = deletion_features(ops::same_rows(insertions, types, first));
-        return inputs + embed_rows_(at::cat({encode_classes(types, seq::kResidueTypes), deletions}, -1));
+        return inputs +
+               embed_rows_(at::cat({encode_classes(types, seq::kResidueTypes), deletions}, -1));
       });
   for (const Block& block : blocks_) {
     z = block.outer_product(std::move(z), m);

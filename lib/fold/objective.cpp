@@ -17,7 +17,9 @@ struct Noised {
 Noised add_noise(const Labels& labels, int64_t samples, int generation, const Draws& draws) {
   const Tensor truth = labels.positions.unsqueeze(1);
   const int64_t batch = truth.size(0);
-  const auto upload = [&](const Tensor& drawn) { return drawn.to(truth.device(), at::kFloat, true); };
+  const auto upload = [&](const Tensor& drawn) {
+    return drawn.to(truth.device(), at::kFloat, true);
+  };
   Tensor x = rotate(truth - centroid(truth, labels.resolved),
                     upload(draws.rotations("label_rotation", kNoStep, batch, samples))) +
              upload(draws.normal("label_translation", kNoStep, {batch, samples, 1, 3}));
@@ -72,7 +74,8 @@ Objective evaluate_objective(const Network& network, const Batch& batch, const S
       return sample(denoise, features.atoms.present, options.rollout, draws);
     }();
     nn::probe("train.x_rollout", rollout);
-    if (options.match_symmetric_atoms) labels = match_symmetric_atoms(labels, batch.examples, rollout);
+    if (options.match_symmetric_atoms)
+      labels = match_symmetric_atoms(labels, batch.examples, rollout);
     if (w.confidence > 0) {
       const ConfidenceLogits logits =
           network.confidence(network.confidence.prepare(trunk), rollout, features, dropout);
@@ -80,7 +83,8 @@ Objective evaluate_objective(const Network& network, const Batch& batch, const S
     }
   }
 
-  const auto [x_noisy, sigma] = add_noise(labels, options.diffusion_samples, network.generation, draws);
+  const auto [x_noisy, sigma] =
+      add_noise(labels, options.diffusion_samples, network.generation, draws);
   const Tensor& x = objective.x_denoised = denoise(x_noisy, sigma);
   const Tensor distogram = network.distogram(trunk.z);
   nn::probe("label.permuted_coordinate", labels.positions);

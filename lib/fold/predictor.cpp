@@ -24,7 +24,8 @@ int64_t Predictor::working_bytes(const mol::Complex& complex, int64_t alignment_
   const int64_t biases = int64_t{a.diffusion_blocks} * a.diffusion_heads;
   const int64_t per_pair = 3 * kWide * a.c_z + narrow * std::max(int64_t{4} * a.c_z, biases) +
                            4 * kWide * sampling.samples;
-  const int64_t rows = a.msa_blocks > 0 ? std::min<int64_t>(alignment_depth, sampling.msa_max_rows) : 0;
+  const int64_t rows =
+      a.msa_blocks > 0 ? std::min<int64_t>(alignment_depth, sampling.msa_max_rows) : 0;
   const int64_t per_alignment_cell = kWide * a.c_msa + 4 * narrow * a.outer_hidden;
   const int64_t per_atom = 4 * kWide * ops::kWindowKeys * a.c_atompair +
                            sampling.samples * narrow * (a.c_token + int64_t{16} * a.c_atom);

@@ -35,7 +35,8 @@ Tensor sample(const Denoiser& denoise, const Tensor& present, const weights::Sam
 
   Tensor x = levels[0] * upload(draws.normal("initial_noise", kNoStep, shape));
   for (int step = 0; step < sampling.steps; ++step) {
-    x = rotate(x - centroid(x, present), upload(draws.rotations("rotation", step, batch, samples))) +
+    x = rotate(x - centroid(x, present),
+               upload(draws.rotations("rotation", step, batch, samples))) +
         upload(draws.normal("translation", step, {batch, samples, 1, 3}));
     const double level = levels[step];
     const double next = levels[step + 1];

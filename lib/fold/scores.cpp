@@ -88,14 +88,17 @@ void add_chain_iptm(const std::vector<ChainSpan>& chains, mol::Summary& summary)
     float count = 0;
     for (size_t other = 0; other < n; ++other) {
       if (other == chain) continue;
-      const float weight = (chains[chain].has_frame ? 1.F : 0.F) + (chains[other].has_frame ? 1.F : 0.F);
+      const float weight =
+          (chains[chain].has_frame ? 1.F : 0.F) + (chains[other].has_frame ? 1.F : 0.F);
       sum += weight * summary.chain_pair_iptm[chain * n + other];
       count += weight;
     }
     summary.chain_iptm.push_back(count > 0 ? sum / count : 0);
   }
   // Upstream counts a chain of one token as a ligand.
-  const auto like_ligand = [&](size_t i) { return chains[i].is_ligand || chains[i].tokens.size() == 1; };
+  const auto like_ligand = [&](size_t i) {
+    return chains[i].is_ligand || chains[i].tokens.size() == 1;
+  };
   const std::vector<float>& own = summary.chain_iptm;
   summary.chain_pair_iptm_global.assign(n * n, 0);
   for (size_t i = 0; i < n; ++i) {
@@ -137,7 +140,8 @@ void add_mean_scores(const Tensor& plddt, const Tensor& pde, const Tensor& conta
                      const std::vector<ChainSpan>& chains, mol::Summary& summary) {
   const Tensor weighted = pde * contacts;
   const auto gpde = [&](Range rows, Range columns) {
-    return (columns.of(rows.of(weighted), 1).sum() / (columns.of(rows.of(contacts), 1).sum() + 1e-8))
+    return (columns.of(rows.of(weighted), 1).sum() /
+            (columns.of(rows.of(contacts), 1).sum() + 1e-8))
         .item<float>();
   };
   const Range all{0, pde.size(0)};
@@ -213,7 +217,8 @@ mol::Sample score_sample(const mol::Complex& complex, const Tensor& x,
   add_mean_scores(plddt, pde, contacts.cpu(), chains, summary);
   add_tm_scores(PredictedTm(complex, aligned_error), chains, summary);
   summary.has_clash = has_clash(sample.positions, chains);
-  summary.ranking_score = 0.8F * summary.iptm + 0.2F * summary.ptm - (summary.has_clash ? 100.F : 0.F);
+  summary.ranking_score =
+      0.8F * summary.iptm + 0.2F * summary.ptm - (summary.has_clash ? 100.F : 0.F);
   return sample;
 }
 

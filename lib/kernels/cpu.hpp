@@ -10,7 +10,7 @@ namespace stemloop::kernels {
 // A four-axis array whose last axis is contiguous. A stride of 0 broadcasts; null data is absent.
 struct View {
   void* data = nullptr;
-  bool bf16 = false;                                 // Otherwise fp32.
+  bool bf16 = false;                              // Otherwise fp32.
   int64_t stride0 = 0, stride1 = 0, stride2 = 0;  // In elements.
 };
 

@@ -64,9 +64,11 @@ NamedTensors map_tensors(const io::Safetensors& file) {
   const auto owner = std::make_shared<io::Safetensors>(file);
   NamedTensors tensors;
   for (const auto& [name, view] : file.tensors()) {
-    const auto dtype = std::ranges::find(kDtypes, view.dtype, [](auto p) { return p.first; })->second;
-    tensors[name] = at::from_blob(const_cast<std::byte*>(view.bytes.data()), view.shape,
-                                  [owner](void*) {}, at::TensorOptions(dtype));
+    const auto dtype =
+        std::ranges::find(kDtypes, view.dtype, [](auto p) { return p.first; })->second;
+    tensors[name] = at::from_blob(
+        const_cast<std::byte*>(view.bytes.data()), view.shape, [owner](void*) {},
+        at::TensorOptions(dtype));
   }
   return tensors;
 }
@@ -77,7 +79,8 @@ io::TensorViews view_tensors(const NamedTensors& tensors) {
     const auto* entry =
         std::ranges::find(kDtypes, tensor.scalar_type(), [](auto p) { return p.second; });
     TORCH_CHECK(entry != kDtypes.end() && tensor.is_cpu() && tensor.is_contiguous(), name);
-    views[name] = {entry->first, tensor.sizes().vec(),
+    views[name] = {entry->first,
+                   tensor.sizes().vec(),
                    {static_cast<const std::byte*>(tensor.const_data_ptr()), tensor.nbytes()}};
   }
   return views;

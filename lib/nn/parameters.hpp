@@ -33,7 +33,7 @@ class Scope {
   Scope(const NamedTensors& tensors, ops::Runtime runtime);
 
   Scope operator/(const std::string& name) const;
-  [[nodiscard]] bool exists() const;                // Whether any tensor lies under this prefix.
+  [[nodiscard]] bool exists() const;                  // Whether any tensor lies under this prefix.
   [[nodiscard]] std::vector<Scope> numbered() const;  // The children "0", "1", ...
 
   // On the runtime's device. optional() gives an undefined tensor if there is none.

@@ -10,7 +10,8 @@ namespace {
 using kernels::Shape;
 using kernels::View;
 
-constexpr int64_t kElementsPerThread = 8192;  // Below this, waking a thread costs more than it saves.
+constexpr int64_t kElementsPerThread =
+    8192;  // Below this, waking a thread costs more than it saves.
 
 Tensor with_rows(const Tensor& x) {
   return !x.defined() || x.size(-1) == 1 || x.stride(-1) == 1 ? x : x.contiguous();
@@ -32,7 +33,8 @@ View view_of(const Tensor& x, const Shape& shape) {
   const bool bf16 = x.scalar_type() == at::kBFloat16;
   TORCH_CHECK(x.dim() <= 4 && x.size(-1) == shape.width && (bf16 || x.scalar_type() == at::kFloat));
   TORCH_CHECK(shape.width == 1 || x.stride(-1) == 1);
-  return {x.data_ptr(), bf16, stride(4, shape.size0), stride(3, shape.size1), stride(2, shape.size2)};
+  return {x.data_ptr(), bf16, stride(4, shape.size0), stride(3, shape.size1),
+          stride(2, shape.size2)};
 }
 
 template <typename Problem, typename Kernel>
@@ -130,9 +132,10 @@ Tensor CpuOps::triangle_product(const Tensor& ab, Edges edges) const {
   const Shape shape = shape_of(out);
   const int64_t blocks = (shape.size1 + Problem::kBlock - 1) / Problem::kBlock;
   const int64_t vectors = (shape.width + kernels_.lanes - 1) / kernels_.lanes;
-  run_with_scratch(kernels_.triangle_product,
-                   Problem{shape, view_of(out, shape), view_of(halves[0], shape), view_of(halves[1], shape)},
-                   shape.size0 * vectors * blocks * blocks, Problem::kScratchFloats);
+  run_with_scratch(
+      kernels_.triangle_product,
+      Problem{shape, view_of(out, shape), view_of(halves[0], shape), view_of(halves[1], shape)},
+      shape.size0 * vectors * blocks * blocks, Problem::kScratchFloats);
   return out;
 }
 

@@ -18,7 +18,8 @@ class CpuOps {
   [[nodiscard]] Tensor gate(const Tensor& x, const Tensor& logits) const;
   void accumulate(const Tensor& stream, const Tensor& update, const Tensor& scale) const;
   [[nodiscard]] Tensor rectified_mean(const Tensor& x, const Runs& runs) const;
-  [[nodiscard]] Tensor attention(const AttentionInputs& inputs, int64_t queries, int64_t keys) const;
+  [[nodiscard]] Tensor attention(const AttentionInputs& inputs, int64_t queries,
+                                 int64_t keys) const;
   [[nodiscard]] Tensor triangle_product(const Tensor& ab, Edges edges) const;
   void smooth_lddt(const kernels::LddtProblem& problem) const;
 

@@ -13,15 +13,18 @@ using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
 kernels::View view_of(const Tensor& x) {
-  TORCH_CHECK(x.is_contiguous() && (x.scalar_type() == at::kBFloat16 || x.scalar_type() == at::kFloat));
+  TORCH_CHECK(x.is_contiguous() &&
+              (x.scalar_type() == at::kBFloat16 || x.scalar_type() == at::kFloat));
   return {x.data_ptr(), x.scalar_type() == at::kBFloat16};
 }
 
 kernels::cuda::NormProblem norm_problem(const Tensor& x, const Tensor& y, const Tensor& weight,
                                         const Tensor& bias, double epsilon) {
-  const auto floats = [](const Tensor& t) { return t.defined() ? t.const_data_ptr<float>() : nullptr; };
-  return {x.numel() / x.size(-1), x.size(-1), static_cast<float>(epsilon), view_of(x), view_of(y),
-          floats(weight), floats(bias)};
+  const auto floats = [](const Tensor& t) {
+    return t.defined() ? t.const_data_ptr<float>() : nullptr;
+  };
+  return {x.numel() / x.size(-1), x.size(-1),  static_cast<float>(epsilon), view_of(x), view_of(y),
+          floats(weight),         floats(bias)};
 }
 
 std::optional<Tensor> if_defined(const Tensor& x) {
@@ -29,8 +32,9 @@ std::optional<Tensor> if_defined(const Tensor& x) {
 }
 
 struct NarrowLayerNorm : torch::autograd::Function<NarrowLayerNorm> {
-  static Tensor forward(AutogradContext* context, const Tensor& x, const std::optional<Tensor>& weight,
-                        const std::optional<Tensor>& bias, at::ScalarType out, double epsilon) {
+  static Tensor forward(AutogradContext* context, const Tensor& x,
+                        const std::optional<Tensor>& weight, const std::optional<Tensor>& bias,
+                        at::ScalarType out, double epsilon) {
     const at::DeviceGuard device(x.device());
     const Tensor scale = weight.value_or(Tensor());
     const Tensor shift = bias.value_or(Tensor());

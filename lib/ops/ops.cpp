@@ -83,7 +83,8 @@ Tensor triangle_product(const Tensor& ab, Edges edges) {
 
 Tensor smooth_lddt(const Tensor& x, const Tensor& truth, const Tensor& radius) {
   if (x.is_cpu()) {
-    return fused_smooth_lddt(x, truth, radius, [](const auto& problem) { cpu().smooth_lddt(problem); });
+    return fused_smooth_lddt(x, truth, radius,
+                             [](const auto& problem) { cpu().smooth_lddt(problem); });
   }
   if constexpr (cuda::kBuilt) return cuda::smooth_lddt(x, truth, radius);
   return reference::smooth_lddt(x, truth, radius);

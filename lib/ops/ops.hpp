@@ -38,8 +38,8 @@ Tensor gate(const Tensor& x, const Tensor& logits);
 // Without gradients this overwrites `stream`, so move in a tensor that nothing else reads.
 Tensor accumulate(Tensor stream, const Tensor& update, const Tensor& scale = {});
 
-// accumulate() for an update of [batch, rows, columns, c] in which each row depends on itself alone.
-// Without gradients it takes a few rows at a time, so intermediates stay small and in cache.
+// accumulate() for an update of [batch, rows, columns, c] in which each row depends on itself
+// alone. Without gradients it takes a few rows at a time, so intermediates stay small and in cache.
 using RowFunction = std::function<Tensor(const Tensor& rows, int64_t first_row)>;
 Tensor accumulate_rows(Tensor stream, const RowFunction& update, const Tensor& scale = {});
 

@@ -76,7 +76,8 @@ Tensor smooth_lddt(const Tensor& x, const Tensor& truth, const Tensor& radius) {
                          ~at::eye(x.size(2), x.options().dtype(at::kBool));
   const Tensor error = (distances(x) - expected.unsqueeze(1)).abs();
   Tensor score = at::zeros_like(error);
-  for (const double threshold : {0.5, 1.0, 2.0, 4.0}) score = score + at::sigmoid(threshold - error);
+  for (const double threshold : {0.5, 1.0, 2.0, 4.0})
+    score = score + at::sigmoid(threshold - error);
   return (score * counted.unsqueeze(1)).sum({2, 3}) / 4 /
          counted.sum({1, 2}).clamp_min(1).unsqueeze(1);
 }

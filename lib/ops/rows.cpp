@@ -15,7 +15,8 @@ constexpr int64_t kPositionsPerGpu = 1 << 20;
 int64_t rows_per_piece(const Tensor& x) {
   const int64_t rows = x.size(1);
   if (at::GradMode::is_enabled()) return rows;
-  const int64_t budget = x.is_cpu() ? kPositionsPerThread * at::get_num_threads() : kPositionsPerGpu;
+  const int64_t budget =
+      x.is_cpu() ? kPositionsPerThread * at::get_num_threads() : kPositionsPerGpu;
   const int64_t most = std::max<int64_t>(1, budget / (x.size(0) * x.size(2)));
   const int64_t pieces = (rows + most - 1) / most;
   return (rows + pieces - 1) / pieces;

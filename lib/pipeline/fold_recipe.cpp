@@ -65,7 +65,9 @@ void FoldRecipe::check(const std::string& source) const {
   const auto require = [&](bool holds, const char* rule) {
     if (!holds) throw InputError(source, rule);
   };
-  const auto divides = [](int heads, int width) { return heads > 0 && width > 0 && width % heads == 0; };
+  const auto divides = [](int heads, int width) {
+    return heads > 0 && width > 0 && width % heads == 0;
+  };
   const auto is_rate = [](double rate) { return rate >= 0 && rate < 1; };
   const weights::FoldArchitecture& a = model.architecture;
   const fold::LossWeights& w = step.weights;

@@ -8,6 +8,7 @@
 
 #include "core/hash.hpp"
 #include "core/log.hpp"
+#include "io/output.hpp"
 #include "lm/embedder.hpp"
 #include "mol/dictionary.hpp"
 #include "pipeline/fold_batches.hpp"
@@ -39,7 +40,8 @@ EmbeddingsBySequence fuse_language_model(const std::string& name,
   const weights::LanguageModel& language = embedder.model();
   if (model.architecture.lm_width > 0 && model.language_model_hash != language.hash) {
     throw InputError(file.path(), "is not the ", model.language_model, " (hash ",
-                     model.language_model_hash, ") that the checkpoint is fused with; give that "
+                     model.language_model_hash,
+                     ") that the checkpoint is fused with; give that "
                      "one with --lm");
   }
   model.language_model = language.name;
@@ -140,18 +142,22 @@ void train_fold_model(const FoldTrainingRequest& request) {
   const Random random(request.seed);
   const weights::Layout layout = weights::fold_layout(model.architecture);
   weights::Layout missing = layout;
-  std::erase_if(missing, [&](const weights::TensorSpec& spec) { return values.contains(spec.name); });
+  std::erase_if(missing,
+                [&](const weights::TensorSpec& spec) { return values.contains(spec.name); });
   values.merge(nn::initial_tensors(missing, random.fork("parameters")));
 
   train::Task task;
   task.parameters = nn::trainable_tensors(std::exchange(values, {}), layout, runtime.device);
-  task.identity = cat(settings, "seed = ", request.seed, "\ndata = ", fingerprint(examples),
-                      "\nstart = ", model.hash, "\nlanguage_model = ", model.language_model_hash, "\n");
-  const FoldBatches batches(std::move(examples), std::move(embeddings), model.architecture, recipe.batch);
+  task.identity =
+      cat(settings, "seed = ", request.seed, "\ndata = ", fingerprint(examples),
+          "\nstart = ", model.hash, "\nlanguage_model = ", model.language_model_hash, "\n");
+  const FoldBatches batches(std::move(examples), std::move(embeddings), model.architecture,
+                            recipe.batch);
   StepLoss step_loss(batches, recipe, runtime, random.fork("steps"));
   task.loss = [&](int64_t step) { return step_loss(task.parameters, step); };
   task.save_model = [&](const std::string& path, const nn::NamedTensors& averaged) {
     weights::write_fold_model(path, model, nn::view_tensors(averaged));
+    io::write_file(request.output + "/recipe.ini", settings);
   };
   train::run(task, recipe.train, request.output, request.max_steps);
 }

@@ -14,7 +14,7 @@ struct FoldTrainingRequest {
   std::string language_model;  // Overrides the recipe's and the model's.
   std::vector<std::string> overrides, component_files;
   int64_t max_steps = 0;
-  uint64_t seed = 0;
+  uint64_t seed = 101;
   ComputeOptions compute;
 };
 

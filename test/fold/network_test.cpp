@@ -13,12 +13,30 @@ namespace stemloop::fold {
 namespace {
 
 constexpr int kWidth = 8;
-constexpr weights::FoldArchitecture kSmall{
-    .c_s = 32, .c_z = 16, .c_input = 16, .c_atom = 16, .c_atompair = 4, .atom_heads = 2,
-    .input_atom_blocks = 1, .atom_blocks = 1, .template_blocks = 1, .c_template = 8,
-    .template_hidden = 8, .template_heads = 2, .msa_blocks = 2, .c_msa = 8, .outer_hidden = 4,
-    .pairformer_blocks = 2, .single_heads = 2, .triangle_heads = 2, .c_token = 32, .c_fourier = 8,
-    .diffusion_blocks = 2, .diffusion_heads = 2, .confidence_blocks = 1, .lm_width = kWidth};
+constexpr weights::FoldArchitecture kSmall{.c_s = 32,
+                                           .c_z = 16,
+                                           .c_input = 16,
+                                           .c_atom = 16,
+                                           .c_atompair = 4,
+                                           .atom_heads = 2,
+                                           .input_atom_blocks = 1,
+                                           .atom_blocks = 1,
+                                           .template_blocks = 1,
+                                           .c_template = 8,
+                                           .template_hidden = 8,
+                                           .template_heads = 2,
+                                           .msa_blocks = 2,
+                                           .c_msa = 8,
+                                           .outer_hidden = 4,
+                                           .pairformer_blocks = 2,
+                                           .single_heads = 2,
+                                           .triangle_heads = 2,
+                                           .c_token = 32,
+                                           .c_fourier = 8,
+                                           .diffusion_blocks = 2,
+                                           .diffusion_heads = 2,
+                                           .confidence_blocks = 1,
+                                           .lm_width = kWidth};
 constexpr weights::Sampling kSampling{.cycles = 2, .steps = 10, .samples = 2, .msa_min_rows = 2};
 
 double relative_error(const Tensor& actual, const Tensor& expected) {
@@ -32,7 +50,8 @@ class SmallNetwork : public testing::Test {
     const test::SeededWeights seeded(test::manifest_for(weights::fold_layout(kSmall)));
     for (const auto& [name, view] : seeded.tensors()) {
       const auto values = view.as<float>();
-      tensors_[name] = at::tensor(at::ArrayRef<float>(values.data(), values.size())).view(view.shape);
+      tensors_[name] =
+          at::tensor(at::ArrayRef<float>(values.data(), values.size())).view(view.shape);
     }
   }
 
@@ -53,7 +72,8 @@ class SmallNetwork : public testing::Test {
     seq::Embedding embedding{.width = kWidth, .rows = std::vector<float>(sequence.size() * kWidth)};
     random.fill_normal(embedding.rows);
     return {{example},
-            featurize(example.complex, mol::align_tokens(example.complex, {}, 2), {&embedding}, kWidth, draws_),
+            featurize(example.complex, mol::align_tokens(example.complex, {}, 2), {&embedding},
+                      kWidth, draws_),
             make_labels({example})};
   }
 
@@ -68,12 +88,14 @@ class SmallNetwork : public testing::Test {
     const ConfidenceLogits logits = net.confidence(net.confidence.prepare(trunk), x, f);
     return at::stack({losses::mse(clean, sigma, f, labels), losses::smooth_lddt(clean, f, labels),
                       losses::distogram(net.distogram(trunk.z), f, labels),
-                      losses::plddt(logits.plddt, x, f, labels), losses::pde(logits.pde, x, f, labels),
-                      losses::pae(logits.pae, x, f, labels), losses::resolved(logits.resolved, f, labels)});
+                      losses::plddt(logits.plddt, x, f, labels),
+                      losses::pde(logits.pde, x, f, labels), losses::pae(logits.pae, x, f, labels),
+                      losses::resolved(logits.resolved, f, labels)});
   }
 
   [[nodiscard]] Tensor denoised(const Network& net, const Features& f, const Tensor& x) const {
-    return net.diffusion.denoise(x, at::full({1, 1}, 20.0), net.diffusion.prepare(net.trunk(f, 2, draws_), f), f);
+    return net.diffusion.denoise(x, at::full({1, 1}, 20.0),
+                                 net.diffusion.prepare(net.trunk(f, 2, draws_), f), f);
   }
 
   nn::NamedTensors tensors_;
@@ -85,14 +107,19 @@ TEST_F(SmallNetwork, BatchNeighboursAndPaddingChangeNoLoss) {
   const Batch pyrimidines = target("CCUCUUCCUCUUC");
   ASSERT_GT(purines.features.padded_atoms(), pyrimidines.features.padded_atoms());
   const std::vector<data::Example> examples{purines.examples[0], pyrimidines.examples[0]};
-  const Batch both{examples, make_batch({purines.features, pyrimidines.features}), make_labels(examples)};
-  const Tensor x = both.labels.positions.unsqueeze(1) + at::randn({2, 1, both.features.padded_atoms(), 3});
+  const Batch both{examples, make_batch({purines.features, pyrimidines.features}),
+                   make_labels(examples)};
+  const Tensor x =
+      both.labels.positions.unsqueeze(1) + at::randn({2, 1, both.features.padded_atoms(), 3});
   for (const bool gradients : {true, false}) {  // The reference operations, then the kernels.
     const at::AutoGradMode mode(gradients);
-    const Tensor apart = at::cat(
-        {all_losses(purines, x.slice(0, 0, 1)),
-         all_losses(pyrimidines, x.slice(0, 1, 2).slice(2, 0, pyrimidines.features.padded_atoms()))}, 1);
-    EXPECT_LT((all_losses(both, x) / apart - 1).abs().max().item<double>(), 1e-5);  // fp32 rounding.
+    const Tensor apart =
+        at::cat({all_losses(purines, x.slice(0, 0, 1)),
+                 all_losses(pyrimidines,
+                            x.slice(0, 1, 2).slice(2, 0, pyrimidines.features.padded_atoms()))},
+                1);
+    EXPECT_LT((all_losses(both, x) / apart - 1).abs().max().item<double>(),
+              1e-5);  // fp32 rounding.
   }
 }
 
@@ -127,7 +154,9 @@ TEST_F(SmallNetwork, MoreSamplesLeaveTheFirstUnchanged) {
   const auto positions = [&](int samples, int index) {
     weights::Sampling sampling = kSampling;
     sampling.samples = samples;
-    mol::Sample sample = infer(network(), batch.examples[0].complex, batch.features, sampling, draws_).samples[index];
+    mol::Sample sample =
+        infer(network(), batch.examples[0].complex, batch.features, sampling, draws_)
+            .samples[index];
     return at::from_blob(sample.positions.data(), {std::ssize(sample.positions), 3}).clone();
   };
   EXPECT_LT(relative_error(positions(3, 0), positions(1, 0)), 5e-5);
@@ -137,7 +166,8 @@ TEST_F(SmallNetwork, MoreSamplesLeaveTheFirstUnchanged) {
 TEST_F(SmallNetwork, NonFiniteOutputIsAFailure) {
   const Batch batch = target("GGCAUCC");
   tensors_.at("confidence_head.pae_ln.bias")[0] = std::nanf("");
-  EXPECT_THROW(infer(network(), batch.examples[0].complex, batch.features, kSampling, draws_), std::runtime_error);
+  EXPECT_THROW(infer(network(), batch.examples[0].complex, batch.features, kSampling, draws_),
+               std::runtime_error);
 }
 
 TEST(Dropout, OneMaskServesAllRowsAndKeepsTheMean) {
@@ -155,7 +185,8 @@ TEST(SeededDraws, AlignmentRowsFollowTheModelsLimits) {
   EXPECT_TRUE(at::equal(std::get<0>(capped.msa_rows(0, 7).sort()), at::arange(7)));
   EXPECT_EQ(capped.msa_rows(0, 500).numel(), 20);
   std::set<int64_t> depths;
-  for (int cycle = 0; cycle < 100; ++cycle) depths.insert(SeededDraws(Random(3), {}).msa_rows(cycle, 4).numel());
+  for (int cycle = 0; cycle < 100; ++cycle)
+    depths.insert(SeededDraws(Random(3), {}).msa_rows(cycle, 4).numel());
   EXPECT_EQ(depths, (std::set<int64_t>{1, 2, 3, 4}));
 }
 

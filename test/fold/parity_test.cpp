@@ -27,9 +27,11 @@ io::Safetensors seeded_model(const Scratch& scratch, const std::string& name, ui
   return io::Safetensors(scratch.path("model"));
 }
 
-Report compare(const io::Safetensors& model, const io::Safetensors& fixture, const StructureCase& source) {
+Report compare(const io::Safetensors& model, const io::Safetensors& fixture,
+               const StructureCase& source) {
   Report report;
-  check_structure_fixture(model, fixture, source, ops::start_runtime({.precision = Precision::kFp32}), report);
+  check_structure_fixture(model, fixture, source,
+                          ops::start_runtime({.precision = Precision::kFp32}), report);
   return report;
 }
 
@@ -43,7 +45,8 @@ void expect_agreement(const Report& report) {
 void check_committed(const std::string& name) {
   const Scratch scratch;
   const std::string folder = source_path("test/data/parity/");
-  const io::Safetensors fixture(scratch.write("fixture", io::read_text(folder + name + ".safetensors.gz")));
+  const io::Safetensors fixture(
+      scratch.write("fixture", io::read_text(folder + name + ".safetensors.gz")));
   const auto about = nlohmann::json::parse(fixture.value("about"));
   expect_agreement(compare(seeded_model(scratch, about.at("model"), about.at("seed")), fixture,
                            {.input = folder + about.at("input").get<std::string>()}));
@@ -61,13 +64,15 @@ TEST_P(ReferenceFixtures, AllMatch) {
   const io::Safetensors model = seeded_model(scratch, GetParam(), 0);
   const std::string inputs = shared_path("reference/protenix/inputs/");
   int checked = 0;
-  for (const auto& file : std::filesystem::directory_iterator(shared_path("reference/protenix/" + GetParam()))) {
+  for (const auto& file :
+       std::filesystem::directory_iterator(shared_path("reference/protenix/" + GetParam()))) {
     if (file.path().extension() != ".safetensors") continue;
     SCOPED_TRACE(file.path());
     const io::Safetensors fixture(file.path());
     const std::string input = nlohmann::json::parse(fixture.value("about")).at("input");
     const bool training = fixture.tensors().contains("loss.total");
-    expect_agreement(compare(model, fixture, {.input = inputs + input, .labels = training ? inputs + "train.pdb" : ""}));
+    expect_agreement(compare(
+        model, fixture, {.input = inputs + input, .labels = training ? inputs + "train.pdb" : ""}));
     ++checked;
   }
   EXPECT_GT(checked, 0);
@@ -75,16 +80,18 @@ TEST_P(ReferenceFixtures, AllMatch) {
 
 INSTANTIATE_TEST_SUITE_P(Protenix, ReferenceFixtures,
                          testing::Values("model_v0.2.0", "protenix_base_default_v0.5.0",
-                                         "protenix_mini_default_v0.5.0", "protenix_tiny_default_v0.5.0",
+                                         "protenix_mini_default_v0.5.0",
+                                         "protenix_tiny_default_v0.5.0",
                                          "protenix_base_default_v1.0.0", "protenix-v2"));
 
 TEST(Parity, OtherWeightsAreAMiss) {
   SKIP_WITHOUT_SHARED("reference/protenix");
   const Scratch scratch;
   const std::string name = "protenix_tiny_default_v0.5.0";
-  const Report report = compare(seeded_model(scratch, name, 1),
-                                io::Safetensors(shared_path("reference/protenix/" + name + "/mixed.safetensors")),
-                                {.input = shared_path("reference/protenix/inputs/mixed.json")});
+  const Report report =
+      compare(seeded_model(scratch, name, 1),
+              io::Safetensors(shared_path("reference/protenix/" + name + "/mixed.safetensors")),
+              {.input = shared_path("reference/protenix/inputs/mixed.json")});
   EXPECT_EQ(std::ranges::count(report.misses(), "trunk.s"), 1);
   EXPECT_EQ(std::ranges::count(report.misses(), "sample.x"), 1);
   EXPECT_EQ(std::ranges::count(report.misses(), "feature.msa"), 0);

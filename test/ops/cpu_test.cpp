@@ -49,7 +49,8 @@ TEST(CpuKernels, GatesAndResidualsMatch) {
     const Tensor ab = 30 * at::randn({2, 3, 5, 74}, dtype);
     const auto halves = ab.chunk(2, -1);
     EXPECT_TRUE(agrees(cpu.swiglu(ab), reference::swiglu(wide(ab))));
-    EXPECT_TRUE(agrees(cpu.gate(halves[0], halves[1]), reference::gate(wide(halves[0]), wide(halves[1]))));
+    EXPECT_TRUE(
+        agrees(cpu.gate(halves[0], halves[1]), reference::gate(wide(halves[0]), wide(halves[1]))));
     const Tensor stream = at::randn({2, 5, 3, 37}).transpose(1, 2);
     const Tensor scale = at::randn({2, 1, 5, 37}, dtype);
     const Tensor expected = reference::accumulate(wide(stream), wide(halves[0]), wide(scale));
@@ -72,7 +73,8 @@ TEST(CpuKernels, AttentionMatchesAcrossTileEdges) {
     for (const auto& [length, head_size] : {std::pair{1, 32}, {17, 24}, {64, 48}, {107, 10}}) {
       SCOPED_TRACE(length);
       const auto parts = at::randn({2, 3, length, 8L * head_size}, dtype).chunk(4, -1);
-      AttentionInputs in{parts[0], parts[1], parts[2], parts[3], at::randn({2, 2, length, length}, dtype), 2};
+      AttentionInputs in{
+          parts[0], parts[1], parts[2], parts[3], at::randn({2, 2, length, length}, dtype), 2};
       EXPECT_TRUE(agrees(cpu.attention(in, length, length), reference::attention(wide(in))));
       in.gate = in.bias = Tensor();
       EXPECT_TRUE(agrees(cpu.attention(in, length, length), reference::attention(wide(in))));
@@ -84,8 +86,8 @@ TEST(CpuKernels, WindowAttentionMatchesAtBothEnds) {
   for_each_build([](const CpuOps& cpu, at::ScalarType dtype) {
     for (const int64_t windows : {1, 6}) {
       const auto parts = at::randn({2, 3, 32 * windows, 128}, dtype).chunk(4, -1);
-      const AttentionInputs in{parts[0], parts[1], parts[2], parts[3],
-                               at::randn({2, windows, 2, 32, 128}, dtype), 2};
+      const AttentionInputs in{
+          parts[0], parts[1], parts[2], parts[3], at::randn({2, windows, 2, 32, 128}, dtype), 2};
       EXPECT_TRUE(agrees(cpu.attention(in, 32, 128), reference::window_attention(wide(in))));
     }
   });
@@ -96,7 +98,9 @@ TEST(CpuKernels, TriangleProductMatchesAcrossBlockEdges) {
     for (const int64_t n : {1, 7, 48, 101}) {
       const Tensor ab = at::randn({2, n, n, 40}, dtype);
       for (const Edges edges : {Edges::kOutgoing, Edges::kIncoming}) {
-        EXPECT_TRUE(agrees(cpu.triangle_product(ab, edges), reference::triangle_product(wide(ab), edges))) << n;
+        EXPECT_TRUE(
+            agrees(cpu.triangle_product(ab, edges), reference::triangle_product(wide(ab), edges)))
+            << n;
       }
     }
   });
@@ -107,8 +111,8 @@ TEST(CpuKernels, SmoothLddtMatchesWithItsGradient) {
     const test::LddtCase c(45);
     const Tensor x = c.x.clone().requires_grad_();
     const Tensor wide_x = wide(c.x).requires_grad_();
-    const Tensor actual =
-        fused_smooth_lddt(x, c.truth, c.radius, [&](const auto& problem) { cpu.smooth_lddt(problem); });
+    const Tensor actual = fused_smooth_lddt(x, c.truth, c.radius,
+                                            [&](const auto& problem) { cpu.smooth_lddt(problem); });
     const Tensor expected = reference::smooth_lddt(wide_x, wide(c.truth), wide(c.radius));
     EXPECT_TRUE(agrees(actual, expected));
     actual.square().sum().backward();
@@ -123,8 +127,8 @@ TEST(CpuKernels, NanIsNeverTurnedIntoANumber) {
     const Tensor nans = ones * std::nanf("");
     const Runs runs{at::zeros({1, 1}, at::kLong), at::full({1, 1}, 4L), 4};
     for (const Tensor& result :
-         {cpu.gate(ones, nans), cpu.layer_norm(nans, {}, {}, dtype, 1e-5), cpu.rectified_mean(nans, runs),
-          cpu.attention({ones, nans, ones, {}, {}, 1}, 4, 4)}) {
+         {cpu.gate(ones, nans), cpu.layer_norm(nans, {}, {}, dtype, 1e-5),
+          cpu.rectified_mean(nans, runs), cpu.attention({ones, nans, ones, {}, {}, 1}, 4, 4)}) {
       EXPECT_TRUE(result.isnan().all().item<bool>());
     }
   });

@@ -22,7 +22,8 @@ void check_layer_norm(int64_t rows, int64_t width, at::ScalarType in, at::Scalar
   SCOPED_TRACE(testing::Message() << rows << " x " << width << ", " << in << " to " << out);
   std::vector<Tensor> ours;
   std::vector<Tensor> exact;
-  for (const Tensor& value : {(1 + at::randn({rows, width})).to(in), at::randn({width}), at::randn({width})}) {
+  for (const Tensor& value :
+       {(1 + at::randn({rows, width})).to(in), at::randn({width}), at::randn({width})}) {
     ours.push_back(value.cuda().requires_grad_());
     exact.push_back(wide(value).requires_grad_());
   }
@@ -32,13 +33,15 @@ void check_layer_norm(int64_t rows, int64_t width, at::ScalarType in, at::Scalar
   const Tensor gradient = at::randn({rows, width}, out);
   actual.backward(gradient.cuda());
   expected.backward(wide(gradient));
-  for (size_t i = 0; i < ours.size(); ++i) EXPECT_TRUE(agrees(ours[i].grad(), exact[i].grad())) << i;
+  for (size_t i = 0; i < ours.size(); ++i)
+    EXPECT_TRUE(agrees(ours[i].grad(), exact[i].grad())) << i;
   EXPECT_TRUE(agrees(cuda::layer_norm(ours[0], {}, {}, out, 1e-5),
                      reference::layer_norm(exact[0], {}, {}, 1e-5)));
 }
 
 TEST_F(CudaKernels, LayerNormMatchesWithItsGradients) {
-  for (const auto& [rows, width] : {std::pair{70001, 8}, {33, 21}, {1000, 64}, {9001, 129}, {5, 256}}) {
+  for (const auto& [rows, width] :
+       {std::pair{70001, 8}, {33, 21}, {1000, 64}, {9001, 129}, {5, 256}}) {
     check_layer_norm(rows, width, at::kFloat, at::kFloat);
     check_layer_norm(rows, width, at::kFloat, at::kBFloat16);
     check_layer_norm(rows, width, at::kBFloat16, at::kBFloat16);

@@ -6,12 +6,15 @@
 
 namespace stemloop::test {
 
-inline Tensor wide(const Tensor& x) { return x.defined() ? x.detach().to(at::kCPU, at::kDouble) : x; }
+inline Tensor wide(const Tensor& x) {
+  return x.defined() ? x.detach().to(at::kCPU, at::kDouble) : x;
+}
 
 // As a fraction of the largest expected value. An fp32 result may differ from the fp64 answer by
 // the rounding of a sum of a few hundred terms; a bf16 one also by its own last rounding, 2^-8.
 inline testing::AssertionResult agrees(const Tensor& actual, const Tensor& expected) {
-  if (actual.sizes() != expected.sizes()) return testing::AssertionFailure() << "shape " << actual.sizes();
+  if (actual.sizes() != expected.sizes())
+    return testing::AssertionFailure() << "shape " << actual.sizes();
   const double tolerance = actual.scalar_type() == at::kBFloat16 ? 4e-3 : 4e-6;
   const auto error =
       ((wide(actual) - wide(expected)).abs().max() / wide(expected).abs().max()).item<double>();

@@ -77,7 +77,8 @@ void add_denoiser(const Run& run, const fold::Network& network, const fold::Feat
   if (const auto stored = run.fixture.find("denoise.encoder_p"); stored != run.fixture.end()) {
     // The last window. Its padding is meaningless on both sides, so the fixture's is kept.
     const Tensor present = run.target.features.atoms.present[0].unsqueeze(-1);
-    const Tensor real = present.slice(0, -ops::kWindowQueries).unsqueeze(1) & ops::window_keys(present)[-1];
+    const Tensor real =
+        present.slice(0, -ops::kWindowQueries).unsqueeze(1) & ops::window_keys(present)[-1];
     ours[stored->first] = at::where(real, ours[stored->first][-1], stored->second);
   }
 }

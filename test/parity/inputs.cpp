@@ -33,7 +33,8 @@ Tensor mask_of(const Tensor& indices, int64_t size) {
 
 Tensor bond_pairs(const mol::Complex& complex) {
   std::vector<mol::IndexPair> pairs;
-  for (const auto& [i, j] : complex.ligand_polymer_bonds) pairs.insert(pairs.end(), {{i, j}, {j, i}});
+  for (const auto& [i, j] : complex.ligand_polymer_bonds)
+    pairs.insert(pairs.end(), {{i, j}, {j, i}});
   std::ranges::sort(pairs);
   return at::from_blob(pairs.data(), {std::ssize(pairs), 2}, at::kInt).clone();
 }
@@ -46,7 +47,8 @@ Target read_target(const std::string& input, const std::vector<std::string>& com
   Target target{mol::build_complex(job, mol::Dictionary(component_files), generation), {}};
   const Tensor moved = fixture_tensor(fixture, "feature.ref_pos").to(at::kFloat);
   if (moved.size(0) != std::ssize(target.complex.atoms)) {
-    throw InputError(input, "has ", target.complex.atoms.size(), " atoms, and the fixture ", moved.size(0));
+    throw InputError(input, "has ", target.complex.atoms.size(), " atoms, and the fixture ",
+                     moved.size(0));
   }
   // The last bit of upstream's conformers decides between equally near atoms in a ligand's frame.
   mol::choose_frames(target.complex, {static_cast<const mol::Point*>(moved.const_data_ptr()),
@@ -61,23 +63,28 @@ Target read_target(const std::string& input, const std::vector<std::string>& com
         *entity.alignment,
         {.molecule = entity.molecule, .query = entity.sequence, .thymine_is_unknown = true}));
   }
-  target.features = fold::featurize(
-      target.complex, mol::align_tokens(target.complex, by_entity, generation), {}, 0, ReplayedDraws(fixture));
+  target.features =
+      fold::featurize(target.complex, mol::align_tokens(target.complex, by_entity, generation), {},
+                      0, ReplayedDraws(fixture));
   return target;
 }
 
 void adopt_stored_ion_columns(Target& target, const nn::NamedTensors& fixture, Report& report) {
   const mol::Complex& complex = target.complex;
   fold::Features& f = target.features;
-  const auto stored = [&](const char* name) { return fixture_tensor(fixture, cat("feature.", name)); };
+  const auto stored = [&](const char* name) {
+    return fixture_tensor(fixture, cat("feature.", name));
+  };
   if (stored("msa").sizes() != f.msa_types[0].sizes()) return;
   // Upstream's builder skips ions, which shifts the columns of everything from the first one on.
   const auto is_ion = [&](const mol::Token& token) {
     const mol::Residue& residue = complex.residues[token.residue];
-    return complex.chains[residue.chain].molecule == seq::Molecule::kLigand && residue.atom_count == 1;
+    return complex.chains[residue.chain].molecule == seq::Molecule::kLigand &&
+           residue.atom_count == 1;
   };
   const int64_t first = std::ranges::find_if(complex.tokens, is_ion) - complex.tokens.begin();
-  if (at::equal(stored("msa").slice(1, first), f.msa_types[0].slice(1, first).to(at::kLong))) return;
+  if (at::equal(stored("msa").slice(1, first), f.msa_types[0].slice(1, first).to(at::kLong)))
+    return;
   const Tensor insertions = (3 * at::tan(stored("deletion_value") * (M_PI / 2))).round();
   f.msa_types[0].slice(1, first).copy_(stored("msa").slice(1, first));
   f.msa_insertions[0].slice(1, first).copy_(insertions.slice(1, first));

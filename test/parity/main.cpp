@@ -15,9 +15,11 @@ int main(int argc, char** argv) {
   ComputeOptions compute{.device = "cpu", .precision = Precision::kFp32};
   tool.add("model", &model_path, "A model file from rna-import").required();
   tool.add("fixture", &fixture_path, "Upstream's tensors for that model").required();
-  tool.add("input", &source.input, "The job, FASTA or A3M file that the fixture was made from").required();
+  tool.add("input", &source.input, "The job, FASTA or A3M file that the fixture was made from")
+      .required();
   tool.add("--labels", &source.labels, "Read a training fixture's labels from this structure");
-  tool.add("--components", &source.component_files, "Component CIF for residues that are not built in");
+  tool.add("--components", &source.component_files,
+           "Component CIF for residues that are not built in");
   tool.add_compute(compute);
 
   return tool.run(argc, argv, [&] {
@@ -33,6 +35,7 @@ int main(int argc, char** argv) {
     report.note(runtime.describe());
     report.print(std::cout);
     if (report.checks() == 0) throw InputError(fixture_path, "holds nothing to compare");
-    if (!report.misses().empty()) throw Error(report.misses().size(), " tensors miss their tolerance");
+    if (!report.misses().empty())
+      throw Error(report.misses().size(), " tensors miss their tolerance");
   });
 }

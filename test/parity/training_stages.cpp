@@ -20,7 +20,8 @@ data::Example stored_labels(const Run& run) {
   data::Example example{.complex = run.target.complex};
   example.positions.resize(positions.size(0));
   std::memcpy(example.positions.data(), positions.const_data_ptr(), positions.nbytes());
-  example.resolved.assign(mask.const_data_ptr<uint8_t>(), mask.const_data_ptr<uint8_t>() + mask.numel());
+  example.resolved.assign(mask.const_data_ptr<uint8_t>(),
+                          mask.const_data_ptr<uint8_t>() + mask.numel());
   return example;
 }
 
@@ -60,7 +61,8 @@ void check_gradient_norms(const Run& run, const nn::NamedTensors& parameters, Re
 nn::NamedTensors training_stages(const Run& run, const std::string& labels, Report& report) {
   const at::Device device = run.runtime.device;
   fold::Batch batch;
-  batch.examples = {labels.empty() ? stored_labels(run) : data::label_complex(run.target.complex, labels)};
+  batch.examples = {labels.empty() ? stored_labels(run)
+                                   : data::label_complex(run.target.complex, labels)};
   batch.examples[0].resolution = fixture_tensor(run.fixture, "feature.resolution").item<float>();
   batch.features = run.target.features.to(device);
   batch.labels = fold::make_labels(batch.examples).to(device);
@@ -85,11 +87,13 @@ nn::NamedTensors training_stages(const Run& run, const std::string& labels, Repo
                         {"label.coordinate", run.real_atoms(batch.labels.positions)},
                         {"label.coordinate_mask", run.real_atoms(batch.labels.resolved, -1)}};
   for (const auto& [name, values] : recorder.seen) ours[name] = values.front();
-  for (const char* name : {"train.x_rollout", "train.x_noisy", "train.x_denoised", "train.plddt_logits",
-                           "train.resolved_logits", "label.permuted_coordinate"}) {
+  for (const char* name :
+       {"train.x_rollout", "train.x_noisy", "train.x_denoised", "train.plddt_logits",
+        "train.resolved_logits", "label.permuted_coordinate"}) {
     ours[name] = run.real_atoms(ours[name]);
   }
-  ours["label.permuted_coordinate_mask"] = run.real_atoms(ours["label.permuted_coordinate_mask"], -1);
+  ours["label.permuted_coordinate_mask"] =
+      run.real_atoms(ours["label.permuted_coordinate_mask"], -1);
   for (const auto& [name, value] : objective.terms) ours["loss." + name] = value;
   for (const auto& [name, value] : parameters) ours["grad.of." + name] = value.grad();
   check_gradient_norms(run, parameters, report);

@@ -138,7 +138,8 @@ class AttentionTask {
   Matrix keys_, values_, logits_, tile_;
 };
 
-[[gnu::flatten]] inline void attention(const AttentionProblem& p, int64_t begin, int64_t end, float* scratch) {
+[[gnu::flatten]] inline void attention(const AttentionProblem& p, int64_t begin, int64_t end,
+                                       float* scratch) {
   for (int64_t task = begin; task < end; ++task) AttentionTask(p, task, scratch).run();
 }
 

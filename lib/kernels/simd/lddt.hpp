@@ -25,7 +25,8 @@ inline void lddt_row(const float* x, const float* truth, const float* radius, in
     const Offsets predicted(x, atoms, i, at, count);
     const Vec expected = Offsets(truth, atoms, i, at, count).length;
     const Vec other_radius = Row(radius).load(at, count);
-    const Vec usable = ((other_radius > 0) & (kLaneNumbers != static_cast<int32_t>(i - at))) ? one : zero;
+    const Vec usable =
+        ((other_radius > 0) & (kLaneNumbers != static_cast<int32_t>(i - at))) ? one : zero;
     const Vec in_row = expected < radius[i] ? usable : zero;
     const Vec in_column = expected < other_radius ? usable : zero;
     const Vec error = predicted.length - expected;
@@ -33,7 +34,8 @@ inline void lddt_row(const float* x, const float* truth, const float* radius, in
     Vec score;
     Vec slope;
     lddt_term(exp(size > kLargestLddtError ? splat(kLargestLddtError) : size), score, slope);
-    const Vec pull = (in_row + in_column) * slope * error / larger(size * predicted.length, splat(1e-20F));
+    const Vec pull =
+        (in_row + in_column) * slope * error / larger(size * predicted.length, splat(1e-20F));
     sums.at[0] += in_row * score;
     sums.at[1] += in_row;
     sums.at[2] += pull * predicted.x;
@@ -44,11 +46,12 @@ inline void lddt_row(const float* x, const float* truth, const float* radius, in
 }
 
 [[gnu::flatten]] inline void smooth_lddt(const LddtProblem& p, int64_t begin, int64_t end) {
-  each_row({p.batch, p.samples, p.atoms}, begin, end, [&](int64_t batch, int64_t sample, int64_t i) {
-    const int64_t structure = batch * p.samples + sample;
-    lddt_row(p.x + structure * 3 * p.atoms, p.truth + batch * 3 * p.atoms,
-             p.radius + batch * p.atoms, p.atoms, i, p.out + (structure * p.atoms + i) * 5);
-  });
+  each_row(
+      {p.batch, p.samples, p.atoms}, begin, end, [&](int64_t batch, int64_t sample, int64_t i) {
+        const int64_t structure = batch * p.samples + sample;
+        lddt_row(p.x + structure * 3 * p.atoms, p.truth + batch * 3 * p.atoms,
+                 p.radius + batch * p.atoms, p.atoms, i, p.out + (structure * p.atoms + i) * 5);
+      });
 }
 
 }  // namespace stemloop::kernels::STEMLOOP_ISA

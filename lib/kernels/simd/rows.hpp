@@ -7,7 +7,10 @@ namespace stemloop::kernels::STEMLOOP_ISA {
 
 struct RowSet {
   RowSet(const RowProblem& p, int64_t i0, int64_t i1, int64_t i2)
-      : out(p.out, i0, i1, i2), x(p.x, i0, i1, i2), first(p.first, i0, i1, i2), second(p.second, i0, i1, i2) {}
+      : out(p.out, i0, i1, i2),
+        x(p.x, i0, i1, i2),
+        first(p.first, i0, i1, i2),
+        second(p.second, i0, i1, i2) {}
   Row out, x, first, second;
 };
 
@@ -39,7 +42,8 @@ template <bool Centred>
 }
 
 template <typename Formula>
-[[gnu::always_inline]] inline void pointwise(const RowProblem& problem, int64_t begin, int64_t end, Formula formula) {
+[[gnu::always_inline]] inline void pointwise(const RowProblem& problem, int64_t begin, int64_t end,
+                                             Formula formula) {
   const RowProblem p = problem;
   each_row(p.shape, begin, end, [&](int64_t i0, int64_t i1, int64_t i2) {
     const RowSet r(p, i0, i1, i2);

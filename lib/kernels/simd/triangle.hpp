@@ -44,7 +44,8 @@ inline void add_tile(const Vec* a, const Vec* b, int64_t depth, bool fresh, Vec*
   }
 }
 
-inline void triangle_block(const TriangleProblem& p, const Slab& left, const Slab& right, Vec* sums) {
+inline void triangle_block(const TriangleProblem& p, const Slab& left, const Slab& right,
+                           Vec* sums) {
   Vec* a = sums + kBlock * kBlock;
   Vec* b = a + kBlock * kDepth;
   for (int64_t k = 0; k < p.shape.size1; k += kDepth) {
@@ -65,7 +66,8 @@ inline void triangle_block(const TriangleProblem& p, const Slab& left, const Sla
   }
 }
 
-[[gnu::flatten]] inline void triangle_product(const TriangleProblem& problem, int64_t begin, int64_t end, float* scratch) {
+[[gnu::flatten]] inline void triangle_product(const TriangleProblem& problem, int64_t begin,
+                                              int64_t end, float* scratch) {
   const TriangleProblem p = problem;
   const int64_t n = p.shape.size1;
   const int64_t blocks = (n + kBlock - 1) / kBlock;

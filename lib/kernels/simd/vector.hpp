@@ -4,13 +4,14 @@
 
 #include <cstring>
 #include <initializer_list>
+#include <numbers>
 #include <utility>
 
 #include "kernels/cpu.hpp"
 
 namespace stemloop::kernels::STEMLOOP_ISA {
 
-#if defined(__AVX512F__)
+#ifdef __AVX512F__
 constexpr int64_t kLanes = 16;
 #elif defined(__AVX2__)
 constexpr int64_t kLanes = 8;
@@ -26,6 +27,9 @@ using Halves = uint16_t __attribute__((vector_size(2 * kLanes)));
 
 inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 inline int64_t vectors_for(int64_t floats) { return (floats + kLanes - 1) / kLanes; }
+
+inline Bits to_bits(Vec v) { return reinterpret_cast<Bits>(v); }
+inline Vec from_bits(Bits bits) { return reinterpret_cast<Vec>(bits); }
 
 inline Vec splat(float value) { return value - Vec{}; }
 inline Vec larger(Vec a, Vec b) { return a < b ? b : a; }  // NaN in `a` stays NaN.
@@ -53,8 +57,12 @@ Vec reduce(Vec v, Combine combine) {
   if constexpr (Distance > 1) return reduce<Distance / 2>(v, combine);
   return v;
 }
-inline Vec total(Vec v) { return reduce(v, [](Vec a, Vec b) { return a + b; }); }
-inline Vec largest(Vec v) { return reduce(v, [](Vec a, Vec b) { return larger(a, b); }); }
+inline Vec total(Vec v) {
+  return reduce(v, [](Vec a, Vec b) { return a + b; });
+}
+inline Vec largest(Vec v) {
+  return reduce(v, [](Vec a, Vec b) { return larger(a, b); });
+}
 
 template <int Offset, size_t... Lane>
 Vec interleave(Vec a, Vec b, std::index_sequence<Lane...> /*lanes*/) {
@@ -83,16 +91,19 @@ inline void transpose(Vecs<kLanes>& rows) {
 // the denormal numbers that slow a CPU down.
 inline Vec exp(Vec x) {
   constexpr float kLimit = 60;
-  constexpr float kRounder = 12582912.F;  // 1.5 * 2^23: adding it leaves an integer in the low bits.
+  constexpr float kRounder =
+      12582912.F;  // 1.5 * 2^23: adding it leaves an integer in the low bits.
   x = -larger(-larger(x, splat(-kLimit)), splat(-kLimit));
-  const Vec shifted = x * 1.44269504F + kRounder;
+  const Vec shifted = x * std::numbers::log2e_v<float> + kRounder;
   const Vec n = shifted - kRounder;
-  const Vec r = x - n * 0.693359375F + n * 2.12194440e-4F;  // ln 2 in two parts.
+  // ln 2 in two parts, the first short enough that its product with n is exact.
+  constexpr double kCoarse = 355.0 / 512;
+  const Vec r = x - n * static_cast<float>(kCoarse) - n * static_cast<float>(std::numbers::ln2 - kCoarse);
   Vec series = splat(1.F / 5040);
   for (const float term : {1.F / 720, 1.F / 120, 1.F / 24, 1.F / 6, 0.5F, 1.F, 1.F}) {
     series = series * r + term;
   }
-  return series * (Vec)(((Bits)shifted + 127) << 23);
+  return series * from_bits((to_bits(shifted) + 127) << 23);
 }
 
 inline Vec sigmoid(Vec x) { return 1.F / (1.F + exp(-x)); }
@@ -110,17 +121,18 @@ class Row {
     if (data_ == nullptr) return;
     data_ += (i0 * view.stride0 + i1 * view.stride1 + i2 * view.stride2 + column) * (bf16_ ? 2 : 4);
   }
-  explicit Row(const float* floats) : bf16_(false), data_(reinterpret_cast<char*>(const_cast<float*>(floats))) {}
+  explicit Row(const float* floats)
+      : bf16_(false), data_(reinterpret_cast<char*>(const_cast<float*>(floats))) {}
 
   explicit operator bool() const { return data_ != nullptr; }
 
   [[nodiscard]] [[gnu::always_inline]] Vec load(int64_t at, int64_t count) const {
-    if (bf16_) return (Vec)(__builtin_convertvector(read<Halves>(at, count), Bits) << 16);
-    return (Vec)read<Bits>(at, count);
+    if (bf16_) return from_bits(__builtin_convertvector(read<Halves>(at, count), Bits) << 16);
+    return from_bits(read<Bits>(at, count));
   }
 
   [[gnu::always_inline]] void store(int64_t at, int64_t count, Vec value) const {
-    const Bits bits = (Bits)value;
+    const Bits bits = to_bits(value);
     if (bf16_) {
       // To nearest, ties to even. Arithmetic only makes NaNs whose low bits are clear.
       write(at, count, __builtin_convertvector((bits + 0x7FFF + ((bits >> 16) & 1)) >> 16, Halves));
@@ -133,7 +145,8 @@ class Row {
   template <typename Stored>
   [[nodiscard]] [[gnu::always_inline]] Stored read(int64_t at, int64_t count) const {
     constexpr int64_t kSize = sizeof(Stored) / kLanes;
-    if (count < kLanes) [[unlikely]] return read_part<Stored>(data_ + at * kSize, count * kSize);
+    if (count < kLanes) [[unlikely]]
+      return read_part<Stored>(data_ + at * kSize, count * kSize);
     Stored value;
     std::memcpy(&value, data_ + at * kSize, sizeof(value));
     return value;
@@ -142,7 +155,7 @@ class Row {
   template <typename Stored>
   [[gnu::always_inline]] void write(int64_t at, int64_t count, Stored value) const {
     constexpr int64_t kSize = sizeof(Stored) / kLanes;
-    if (count < kLanes) [[unlikely]] {
+    if (count < kLanes) {
       write_part(data_ + at * kSize, count * kSize, value);
     } else {
       std::memcpy(data_ + at * kSize, &value, sizeof(value));
@@ -175,7 +188,8 @@ template <typename Step>
 
 // Calls step(i0, i1, i2) for the rows [begin, end).
 template <typename Step>
-[[gnu::always_inline]] inline void each_row(const Shape& shape, int64_t begin, int64_t end, Step step) {
+[[gnu::always_inline]] inline void each_row(const Shape& shape, int64_t begin, int64_t end,
+                                            Step step) {
   int64_t i2 = begin % shape.size2;
   int64_t i1 = begin / shape.size2 % shape.size1;
   int64_t i0 = begin / shape.size2 / shape.size1;
