@@ -37,6 +37,7 @@ std::vector<cli::Setting> FoldRecipe::settings() {
       {"sampling.steps", &model.sampling.steps},
       {"sampling.gamma0", &model.sampling.gamma0},
       {"sampling.step_scale", &model.sampling.step_scale},
+      {"batch.longest_target", &batch.longest_target},
       {"batch.crop_tokens", &batch.crop_tokens},
       {"batch.spatial_crop_chance", &batch.spatial_crop_chance},
       {"batch.targets", &batch.targets},

@@ -9,6 +9,7 @@
 namespace stemloop::pipeline {
 
 struct BatchOptions {
+  int longest_target = 0;  // Tokens. If above 0, longer targets are left out.
   int crop_tokens = 384;
   double spatial_crop_chance = 0.75;
   int targets = 1;  // The most in one step.

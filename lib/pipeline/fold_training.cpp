@@ -63,6 +63,17 @@ EmbeddingsBySequence fuse_language_model(const std::string& name,
   return embeddings;
 }
 
+void drop_long_targets(std::vector<data::Example>& examples, int longest, const std::string& folder) {
+  if (longest <= 0) return;
+  const size_t dropped = std::erase_if(examples, [&](const data::Example& example) {
+    return std::ssize(example.complex.tokens) > longest;
+  });
+  if (examples.empty()) {
+    throw InputError(folder, "every structure has over ", longest, " tokens; raise batch.longest_target");
+  }
+  log::note("leaving out ", dropped, " structures of over ", longest, " tokens");
+}
+
 std::string fingerprint(const std::vector<data::Example>& examples) {
   Hasher hasher;
   for (const data::Example& example : examples) {
@@ -132,6 +143,7 @@ void train_fold_model(const FoldTrainingRequest& request) {
   std::vector<data::Example> examples =
       data::read_examples(request.data, mol::Dictionary(request.component_files),
                           model.architecture.generation, at::get_num_threads());
+  drop_long_targets(examples, recipe.batch.longest_target, request.data);
   log::note("training on ", examples.size(), " structures (", runtime.describe(), ")");
   const std::string language =
       request.language_model.empty() ? model.language_model : request.language_model;

@@ -41,7 +41,7 @@ Tensor wide(const Tensor& stack) { return stack.size(1) > stack.size(2) ? stack.
 int64_t aligned(int64_t size) { return (size + kAlignment - 1) / kAlignment * kAlignment; }
 
 // Rows and columns of zeros stay zero and change nothing else, so different shapes can share one
-// batch. That matters on a GPU, where the time goes into launching the products.
+// batch. That pays on a GPU, where the time goes into launching the products, and not on a CPU.
 void update_together(const Stacks& stacks, double rate) {
   int64_t count = 0;
   int64_t rows = 0;
@@ -90,15 +90,16 @@ void muon_step(const std::vector<Tensor>& matrices, const std::vector<Tensor>& g
   at::_foreach_lerp_(momenta, gradients, 1 - kMomentum);
   at::_foreach_lerp_(gradients, momenta, kMomentum);  // Nesterov's look ahead
 
-  std::map<uint64_t, Stacks> by_smaller_side;
+  std::map<Shape, Stacks> batches;
   for (size_t i = 0; i < matrices.size(); ++i) {
     const Shape shape{matrices[i].size(0), matrices[i].size(1)};
     const auto side = static_cast<uint64_t>(std::min(shape.first, shape.second));
-    Stack& stack = by_smaller_side[std::bit_ceil(side)][shape];
+    const Shape batch = matrices[i].is_cuda() ? Shape{std::bit_ceil(side), 0} : shape;
+    Stack& stack = batches[batch][shape];
     stack.matrices.push_back(matrices[i]);
     stack.directions.push_back(gradients[i]);
   }
-  for (const auto& [side, stacks] : by_smaller_side) update_together(stacks, rate);
+  for (const auto& [batch, stacks] : batches) update_together(stacks, rate);
 }
 
 }  // namespace stemloop::train
