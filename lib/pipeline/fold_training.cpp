@@ -63,13 +63,15 @@ EmbeddingsBySequence fuse_language_model(const std::string& name,
   return embeddings;
 }
 
-void drop_long_targets(std::vector<data::Example>& examples, int longest, const std::string& folder) {
+void drop_long_targets(std::vector<data::Example>& examples, int longest,
+                       const std::string& folder) {
   if (longest <= 0) return;
   const size_t dropped = std::erase_if(examples, [&](const data::Example& example) {
     return std::ssize(example.complex.tokens) > longest;
   });
   if (examples.empty()) {
-    throw InputError(folder, "every structure has over ", longest, " tokens; raise batch.longest_target");
+    throw InputError(folder, "every structure has over ", longest,
+                     " tokens; raise batch.longest_target");
   }
   log::note("leaving out ", dropped, " structures of over ", longest, " tokens");
 }

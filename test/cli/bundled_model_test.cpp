@@ -49,7 +49,8 @@ TEST(BundledModel, FoldsAnUnseenHairpinIntoAConnectedPairedRightHandedHelix) {
     EXPECT_NEAR(model.edge(i).dist(model.edge(j)), 2.9, 0.6) << i;
     EXPECT_NEAR(model.atom(i, "C1'").dist(model.atom(j, "C1'")), 10.5, 1) << i;
   }
-  // From one pair to the next, A-form RNA turns by about 33 degrees; a left-handed helix turns back.
+  // From one pair to the next, A-form RNA turns by about 33 degrees; a left-handed helix turns
+  // back.
   const auto centre = [&](int i) {
     return gemmi::Position((model.atom(i, "C1'") + model.atom(Hairpin::partner(i), "C1'")) / 2);
   };

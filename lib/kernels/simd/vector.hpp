@@ -98,7 +98,8 @@ inline Vec exp(Vec x) {
   const Vec n = shifted - kRounder;
   // ln 2 in two parts, the first short enough that its product with n is exact.
   constexpr double kCoarse = 355.0 / 512;
-  const Vec r = x - n * static_cast<float>(kCoarse) - n * static_cast<float>(std::numbers::ln2 - kCoarse);
+  const Vec r =
+      x - n * static_cast<float>(kCoarse) - n * static_cast<float>(std::numbers::ln2 - kCoarse);
   Vec series = splat(1.F / 5040);
   for (const float term : {1.F / 720, 1.F / 120, 1.F / 24, 1.F / 6, 0.5F, 1.F, 1.F}) {
     series = series * r + term;
