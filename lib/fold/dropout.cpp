@@ -9,6 +9,12 @@ Dropout::Dropout(double pair_rate, double msa_rate, Random random, at::Device de
   generator_.set_current_seed(random.bits());
 }
 
+Dropout Dropout::snapshot() const {
+  Dropout copy = *this;
+  if (generator_.defined()) copy.generator_ = generator_.clone();
+  return copy;
+}
+
 Tensor Dropout::factor(const Tensor& stream, double rate) const {
   if (rate == 0) return {};
   return at::empty({stream.size(0), 1, stream.size(2), stream.size(3)}, stream.options())

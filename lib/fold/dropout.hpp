@@ -17,6 +17,9 @@ class Dropout {
   }
   [[nodiscard]] Tensor msa_factor(const Tensor& stream) const { return factor(stream, msa_rate_); }
 
+  // A copy that will draw the same factors as this one draws next.
+  [[nodiscard]] Dropout snapshot() const;
+
  private:
   [[nodiscard]] Tensor factor(const Tensor& stream, double rate) const;
 

@@ -4,6 +4,7 @@
 #include "fold/losses.hpp"
 #include "fold/sampler.hpp"
 #include "nn/probe.hpp"
+#include "nn/recompute.hpp"
 
 namespace stemloop::fold {
 namespace {
@@ -58,6 +59,7 @@ void add_confidence_terms(Objective& objective, const ConfidenceLogits& logits, 
 
 Objective evaluate_objective(const Network& network, const Batch& batch, const StepOptions& options,
                              const Draws& draws, const Dropout& dropout) {
+  const nn::RecomputeMode recompute(options.recompute);
   const Features& features = batch.features;
   const LossWeights& w = options.weights;
   const TrunkOutput trunk = network.trunk(features, options.cycles, draws, dropout);

@@ -23,6 +23,7 @@ struct StepOptions {
   int diffusion_samples = 48;
   weights::Sampling rollout{.steps = 20, .samples = 1};  // No steps: no confidence losses.
   bool match_symmetric_atoms = true;                     // To the rollout.
+  bool recompute = true;  // The pair blocks' activations, in the backward pass.
   LossWeights weights;
 };
 

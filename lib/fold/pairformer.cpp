@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "nn/probe.hpp"
+#include "nn/recompute.hpp"
 
 namespace stemloop::fold {
 
@@ -50,6 +51,18 @@ PairBlock::PairBlock(const Scope& scope)
       transition_(scope / "pair_transition") {}
 
 Tensor PairBlock::operator()(Tensor z, const Dropout& dropout) const {
+  if (!nn::recomputes(z)) return update(std::move(z), dropout);
+  const auto again = [block = *this, same = dropout.snapshot()](const Tensor& input) {
+    return block.update(input, same);
+  };
+  const Tensor output = [&] {
+    const at::NoGradGuard no_gradients;
+    return update(z.clone(), dropout);
+  }();
+  return nn::recomputed(output, z, again);
+}
+
+Tensor PairBlock::update(Tensor z, const Dropout& dropout) const {
   z = outgoing_(std::move(z), dropout);
   z = incoming_(std::move(z), dropout);
   nn::probe("block.z_after_multiplications", z);

@@ -41,6 +41,8 @@ class PairBlock {
   Tensor operator()(Tensor z, const Dropout& dropout) const;
 
  private:
+  [[nodiscard]] Tensor update(Tensor z, const Dropout& dropout) const;
+
   TriangleMultiplication outgoing_, incoming_;
   TriangleAttention starting_, ending_;
   Transition transition_;

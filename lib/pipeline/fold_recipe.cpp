@@ -47,6 +47,7 @@ std::vector<cli::Setting> FoldRecipe::settings() {
       {"step.rollout_steps", &step.rollout.steps},
       {"step.rollout_every", &rollout_every},
       {"step.match_symmetric_atoms", &step.match_symmetric_atoms},
+      {"step.recompute", &step.recompute},
       {"step.pair_dropout", &pair_dropout},
       {"step.msa_dropout", &msa_dropout},
       {"loss.diffusion", &w.diffusion},
