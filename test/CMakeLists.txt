@@ -18,7 +18,9 @@ function(stemloop_test name)
   if(uses_torch OR "weights" IN_LIST ARGN)
     stemloop_link(${name} test_models)
   endif()
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+  # Tests run side by side, so idle OpenMP threads must not spin.
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    PROPERTIES TIMEOUT 600 ENVIRONMENT OMP_WAIT_POLICY=passive)
 endfunction()
 
 # The comparison with upstream's fixtures is both a command and a part of test_fold.

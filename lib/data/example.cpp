@@ -193,7 +193,7 @@ void report(const std::string& folder, const std::vector<Outcome>& outcomes) {
   }
   if (skipped == outcomes.size()) {
     throw InputError(folder, "no usable structure; expected files named *.pdb, *.ent or *.cif, ",
-                     "which may be gzipped");
+                     "which may be gzipped, in the folder itself and not in subfolders");
   }
   if (skipped > 0) log::warn(folder, ": skipped ", skipped, " of ", outcomes.size(), " files");
   if (ligands > 0) log::note(folder, ": ligands and ions left out: ", ligands);

@@ -6,6 +6,8 @@
 
 namespace stemloop::kernels::cuda {
 
+bool supports_device(int index);  // Ampere or later, which also brings bf16.
+
 void smooth_lddt(const LddtProblem& problem);
 
 // LayerNorm with a few threads for each row. libtorch gives every row a whole thread block, most of

@@ -30,7 +30,7 @@ bool read_chunk(seq::FastaReader& fasta, int64_t width, std::vector<seq::FastaRe
 void embed_fasta(seq::FastaReader& fasta, const Embedder& embedder, const std::string& precision,
                  const std::string& folder) {
   const std::filesystem::path root(folder);
-  const std::string status_path = root / "status.tsv";
+  const std::string status_path = root / "embeddings.tsv";
   const weights::LanguageModel& model = embedder.model();
   io::Output status(status_path);
   status.write(io::tsv_row({"name", "status", "file", "length", "language_model", "message"}));

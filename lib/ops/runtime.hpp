@@ -22,7 +22,7 @@ struct Runtime {
   [[nodiscard]] std::string describe() const;   // "cpu, bf16, 2 threads"
 };
 
-// Resolves "auto", and sets up the process: threads, memory allocation and determinism.
+// Resolves "auto", and sets up the process: threads and memory allocation.
 Runtime start_runtime(const ComputeOptions& options);
 
 }  // namespace stemloop::ops

@@ -11,6 +11,7 @@ std::vector<cli::Setting> FoldRecipe::settings() {
   fold::LossWeights& w = step.weights;
   std::vector<cli::Setting> all{
       {"model.name", &model.name},
+      {"model.needs_start", &needs_start},
       {"model.licence", &model.licence},
       {"model.training_cutoff", &model.training_cutoff},
       {"model.language_model", &model.language_model},
@@ -63,7 +64,12 @@ std::vector<cli::Setting> FoldRecipe::settings() {
   return all;
 }
 
-void FoldRecipe::check(const std::string& source) const {
+namespace {
+
+void check(const FoldRecipe& recipe, const std::string& source) {
+  const weights::FoldModel& model = recipe.model;
+  const BatchOptions& batch = recipe.batch;
+  const fold::StepOptions& step = recipe.step;
   const auto require = [&](bool holds, const char* rule) {
     if (!holds) throw InputError(source, rule);
   };
@@ -79,12 +85,41 @@ void FoldRecipe::check(const std::string& source) const {
   require(std::min({a.c_input, a.c_atompair, a.c_fourier, a.c_msa}) > 0,
           "c_input, c_atompair, c_fourier and c_msa must be positive");
   require(std::min({model.sampling.cycles, model.sampling.steps, batch.crop_tokens, batch.targets,
-                    step.cycles, step.diffusion_samples, rollout_every}) > 0,
+                    step.cycles, step.diffusion_samples, recipe.rollout_every}) > 0,
           "sampling.cycles, sampling.steps, batch.crop_tokens, batch.targets, step.cycles, "
           "step.diffusion_samples and step.rollout_every must be positive");
-  require(is_rate(pair_dropout) && is_rate(msa_dropout), "dropout must be at least 0 and below 1");
+  require(is_rate(recipe.pair_dropout) && is_rate(recipe.msa_dropout),
+          "dropout must be at least 0 and below 1");
   require(std::min({w.diffusion, w.bond, w.smooth_lddt, w.distogram, w.confidence, w.pae}) >= 0,
           "loss weights cannot be negative");
+}
+
+bool same_tensors(const weights::FoldArchitecture& first, const weights::FoldArchitecture& second) {
+  return std::ranges::equal(
+      weights::fold_layout(first), weights::fold_layout(second),
+      [](const auto& a, const auto& b) { return a.name == b.name && a.shape == b.shape; });
+}
+
+}  // namespace
+
+FoldRecipe read_fold_recipe(const std::string& name, const std::vector<std::string>& overrides,
+                            const std::optional<io::Safetensors>& start) {
+  const weights::FoldModel earlier =
+      start ? weights::describe_fold_model(*start) : weights::FoldModel();
+  FoldRecipe recipe{.model = earlier};
+  recipe.model.name = "trained";
+  recipe.model.training_cutoff.clear();  // New data ends the earlier one.
+  cli::apply_recipe("fold", name, overrides, recipe.settings());
+  check(recipe, name);
+  if (recipe.needs_start && !start) {
+    throw UsageError("the recipe ", name, " continues from a model; name one with --model");
+  }
+  if (start && !same_tensors(recipe.model.architecture, earlier.architecture)) {
+    throw InputError(start->path(), "has another architecture than the recipe ", name,
+                     " sets; use a recipe that sets none, such as finetune");
+  }
+  if (recipe.model.language_model.empty()) recipe.model.language_model = earlier.language_model;
+  return recipe;
 }
 
 }  // namespace stemloop::pipeline

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,9 +17,10 @@ struct BatchOptions {
   int tokens = 0;   // If above 0, steps with long targets hold fewer, to stay near this total.
 };
 
-// Every setting of rna-fold-train; man/stemloop-recipe.5 describes them.
+// Every setting of rna-fold-train; its man page describes them.
 struct FoldRecipe {
-  weights::FoldModel model{.name = "trained"};  // Its architecture applies only from scratch.
+  weights::FoldModel model;
+  bool needs_start = false;  // Refuse to train from scratch.
   BatchOptions batch;
   fold::StepOptions step{.cycles = 4};  // Each step draws from 1 to this many cycles.
   int rollout_every = 1;
@@ -26,7 +28,11 @@ struct FoldRecipe {
   train::Options train;
 
   std::vector<cli::Setting> settings();
-  void check(const std::string& source) const;  // Throws on values that cannot work.
 };
+
+// The recipe is laid over the description of the model to start from, if there is one. Throws on
+// values that cannot work, and on another architecture than that model's.
+FoldRecipe read_fold_recipe(const std::string& name, const std::vector<std::string>& overrides,
+                            const std::optional<io::Safetensors>& start);
 
 }  // namespace stemloop::pipeline

@@ -3,6 +3,7 @@
 #include <ATen/Parallel.h>
 
 #include <future>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -19,36 +20,25 @@ namespace {
 
 using weights::Family;
 
-// A checkpoint keeps its architecture and its way of sampling; the recipe names the result.
-nn::NamedTensors adopt_checkpoint(const std::string& name, weights::FoldModel& model) {
-  const io::Safetensors file(weights::find_model(Family::kFold, name));
-  const weights::FoldModel asked = std::exchange(model, weights::describe_fold_model(file));
-  log::note("starting from ", model.name);
-  model.name = asked.name;
-  model.training_cutoff = asked.training_cutoff;  // The checkpoint's no longer holds.
-  if (!asked.licence.empty()) model.licence = asked.licence;
-  if (model.language_model.empty()) model.language_model = asked.language_model;
-  return nn::map_tensors(file);
-}
-
-// Whole chains are embedded once, as in prediction, and crops pick their rows.
-EmbeddingsBySequence fuse_language_model(const std::string& name,
-                                         const std::vector<data::Example>& examples,
-                                         const ops::Runtime& runtime, weights::FoldModel& model) {
-  const io::Safetensors file(weights::find_model(Family::kLanguage, name));
-  const lm::Embedder embedder(file, runtime);
-  const weights::LanguageModel& language = embedder.model();
+// A fused model is of no use without its language model, so it carries that licence too.
+void record_fusion(const io::Safetensors& file, weights::FoldModel& model) {
+  const weights::LanguageModel language = weights::describe_language_model(file);
   if (model.architecture.lm_width > 0 && model.language_model_hash != language.hash) {
-    throw InputError(file.path(), "is not the ", model.language_model, " (hash ",
-                     model.language_model_hash,
-                     ") that the checkpoint is fused with; give that "
-                     "one with --lm");
+    throw InputError(file.path(), "is not the language model (hash ", model.language_model_hash,
+                     ") that --model is fused with; give that one with --lm");
   }
   model.language_model = language.name;
   model.language_model_hash = language.hash;
   model.architecture.lm_width = language.architecture.width;
-  log::note("fusing with ", language.name, " (", language.licence, ")");
+  log::note("fusing with ", language.name);
+  if (model.licence.find(language.licence) != std::string::npos) return;
+  log::warn("the result needs ", language.name, ", whose licence is ", language.licence);
+  model.licence += cat(model.licence.empty() ? "" : "; ", language.name, ": ", language.licence);
+}
 
+// Whole chains are embedded once, as in prediction, and crops pick their rows.
+EmbeddingsBySequence embed_chains(const lm::Embedder& embedder,
+                                  const std::vector<data::Example>& examples) {
   std::set<std::string> sequences;
   for (const data::Example& example : examples) {
     for (const mol::Chain& chain : example.complex.chains) {
@@ -74,6 +64,19 @@ void drop_long_targets(std::vector<data::Example>& examples, int longest,
                      " tokens; raise batch.longest_target");
   }
   log::note("leaving out ", dropped, " structures of over ", longest, " tokens");
+}
+
+void report_confidence_targets(const std::vector<data::Example>& examples,
+                               const FoldRecipe& recipe) {
+  const fold::LossWeights& w = recipe.step.weights;
+  if (w.confidence == 0 || recipe.step.rollout.steps == 0) return;
+  const auto outside = std::ranges::count_if(examples, [&](const data::Example& example) {
+    return example.resolution < w.best_resolution || example.resolution > w.worst_resolution;
+  });
+  if (outside == 0) return;
+  log::warn("the confidence head will not learn from ", outside, " of ", examples.size(),
+            " structures, which state no resolution from ", w.best_resolution, " to ",
+            w.worst_resolution, " A; see loss.best_resolution and loss.worst_resolution");
 }
 
 std::string fingerprint(const std::vector<data::Example>& examples) {
@@ -133,25 +136,30 @@ class StepLoss {
 }  // namespace
 
 void train_fold_model(const FoldTrainingRequest& request) {
-  FoldRecipe recipe;
-  cli::apply_recipe("fold", request.recipe, request.overrides, recipe.settings());
-  recipe.check(request.recipe);
-  const std::string settings = cli::format_recipe(recipe.settings());
-  const ops::Runtime runtime = ops::start_runtime(request.compute);
+  std::optional<io::Safetensors> start;
+  if (!request.model.empty()) start.emplace(weights::find_model(Family::kFold, request.model));
+  FoldRecipe recipe = read_fold_recipe(request.recipe, request.overrides, start);
   weights::FoldModel& model = recipe.model;
-  nn::NamedTensors values;
-  if (!request.model.empty()) values = adopt_checkpoint(request.model, model);
+  if (!request.language_model.empty()) model.language_model = request.language_model;
+  const std::string settings = cli::format_recipe(recipe.settings());
+  std::optional<io::Safetensors> language;
+  if (!model.language_model.empty()) {
+    record_fusion(language.emplace(weights::find_model(Family::kLanguage, model.language_model)),
+                  model);
+  }
+  const ops::Runtime runtime = ops::start_runtime(request.compute);
+  train::check_folder(request.output);
 
   std::vector<data::Example> examples =
       data::read_examples(request.data, mol::Dictionary(request.component_files),
                           model.architecture.generation, at::get_num_threads());
   drop_long_targets(examples, recipe.batch.longest_target, request.data);
   log::note("training on ", examples.size(), " structures (", runtime.describe(), ")");
-  const std::string language =
-      request.language_model.empty() ? model.language_model : request.language_model;
+  report_confidence_targets(examples, recipe);
   EmbeddingsBySequence embeddings;
-  if (!language.empty()) embeddings = fuse_language_model(language, examples, runtime, model);
+  if (language) embeddings = embed_chains(lm::Embedder(*language, runtime), examples);
 
+  nn::NamedTensors values = start ? nn::map_tensors(*start) : nn::NamedTensors();
   // Whatever the checkpoint lacks starts fresh. New fusion weights are zero, and so change nothing.
   const Random random(request.seed);
   const weights::Layout layout = weights::fold_layout(model.architecture);

@@ -89,6 +89,7 @@ void pretrain_language_model(const LmPretraining& job) {
   const std::string recipe_text = cli::format_recipe(recipe.settings());
 
   const ops::Runtime runtime = ops::start_runtime(job.compute);
+  train::check_folder(job.folder);
   Corpus corpus = read_corpus(job.fasta, recipe.held_out);
   log::note("training ", recipe.model.name, " (", runtime.describe(), ") on ",
             corpus.training.size(), " sequences; ", corpus.held_out.size(), " are held out");

@@ -1,6 +1,7 @@
 #include "pipeline/predict.hpp"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <filesystem>
 
@@ -48,6 +49,13 @@ std::string set_aside_earlier(const std::string& output, const std::string& name
   }
 }
 
+// As a word: a target named "a" is not named by every message with that letter.
+bool names_target(const std::string& message, const std::string& name) {
+  return std::ranges::any_of(std::array{' ', ':', ',', '\''}, [&](char after) {
+    return message.find(cat(after == '\'' ? after : ' ', name, after)) != std::string::npos;
+  });
+}
+
 void attempt(TargetRunner& runner, const Target& target, const PredictOptions& options,
              Status& status) {
   try {
@@ -91,7 +99,7 @@ void predict_all(const PredictOptions& options) {
     if (rows[i].outcome) continue;
     ++failed;
     // A message about the input names its target; one from the network or the disk does not.
-    if (rows[i].failure.find(targets[i].job.name) == std::string::npos) {
+    if (!names_target(rows[i].failure, targets[i].job.name)) {
       rows[i].failure.insert(0, targets[i].job.name + ": ");
     }
     if (targets.size() > 1) log::error(rows[i].failure);

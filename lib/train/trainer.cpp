@@ -55,13 +55,22 @@ bool take_step(const Task& task, int64_t step, double rate, Optimizer& optimizer
 
 }  // namespace
 
+void check_folder(const std::string& folder) {
+  if (folder.empty() || folder == "-") throw UsageError("-o must name a folder");
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  if (failure)
+    throw InputError(folder, "cannot be the run folder (", failure.message(),
+                     "); choose another -o");
+}
+
 void run(Task& task, const Options& options, const std::string& folder, int64_t stop_at) {
   options.validate();
   const StopSignals signals;
   const std::filesystem::path root(folder);
   const std::string checkpoint = root / "checkpoint.safetensors";
   const std::string model = root / "model.safetensors";
-  std::filesystem::create_directories(root);
+  check_folder(folder);
 
   Optimizer optimizer(task.parameters, task.embedding_tables, options);
   Position position;

@@ -50,6 +50,9 @@ struct Task {
   std::set<std::string> embedding_tables{};  // Matrices that Muon leaves to Adam.
 };
 
+// Creates the run folder. Call it before slow preparations, so that a bad -o is refused at once.
+void check_folder(const std::string& folder);
+
 // Writes checkpoint.safetensors, model.safetensors and log.tsv in `folder`, and resumes from a
 // checkpoint found there. `stop_at` (0: the recipe's end) stops early without changing the
 // schedule. On SIGTERM, SIGUSR1 or SIGINT it finishes the step, saves, and throws.

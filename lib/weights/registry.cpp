@@ -67,6 +67,10 @@ std::string find_model(Family family, const std::string& path_or_name) {
     }
     names.push_back(model.name);
   }
+  if (const fs::path trained = fs::path(path_or_name) / "model.safetensors";
+      fs::exists(trained) && fs::exists(trained.parent_path() / "checkpoint.safetensors")) {
+    throw InputError(path_or_name, "is a training run; its model is ", trained.string());
+  }
   if (fs::is_directory(path_or_name)) {
     throw InputError(path_or_name, "is a folder, not a model file; convert it with rna-import");
   }

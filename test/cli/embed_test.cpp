@@ -42,7 +42,7 @@ TEST_F(RnaEmbed, ABadRecordOrARepeatedNameCostsNoOtherRecord) {
   EXPECT_EQ(result.status, 1);
   EXPECT_TRUE(contains(result.err, "record gapped"));
   std::vector<std::string> found;
-  for (const auto& row : io::read_table(scratch.path("out/status.tsv"), {"status"}, {"file"})) {
+  for (const auto& row : io::read_table(scratch.path("out/embeddings.tsv"), {"status"}, {"file"})) {
     EXPECT_EQ(row.cells[1].find('/'), std::string::npos);
     found.push_back(row.cells[0] == "ok"
                         ? seq::read_embedding(scratch.path("out/" + row.cells[1])).sequence

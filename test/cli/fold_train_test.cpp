@@ -112,6 +112,21 @@ TEST_F(RnaFoldTrain, NamesWhatIsWrongAndWritesNoModel) {
   EXPECT_FALSE(std::filesystem::exists(model("bad")));
 }
 
+TEST_F(RnaFoldTrain, AStartingModelIsNeitherForgottenNorMismatched) {
+  const auto finetune = [&](std::vector<std::string> words) {
+    words.insert(words.end(), {"--recipe", "finetune", "--data", scratch.path("set"), "--max-steps",
+                               "1", "--set", "batch.crop_tokens=6", "-o", scratch.path("run")});
+    return run_tool("rna-fold-train", words);
+  };
+  EXPECT_EQ(finetune({}).status, 2);
+  EXPECT_TRUE(contains(train("run", {"--model", "bundled"}).err, "another architecture"));
+
+  const Result result = finetune({"--model", "bundled", "--set", "sampling.steps=7"});
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_EQ(weights::describe_fold_model(io::Safetensors(model("run"))).sampling.steps, 7);
+  EXPECT_TRUE(contains(read_file(scratch.path("run/recipe.ini")), "language_model = bundled-lm"));
+}
+
 TEST_F(RnaFoldTrain, TheShippedRecipesRun) {
   for (const std::string name : {"small", "bundled", "finetune"}) {
     std::vector<std::string> words{"--recipe",    name,

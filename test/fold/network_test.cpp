@@ -152,14 +152,18 @@ TEST_F(SmallNetwork, FusionAddsToTheTrunksSinglesInConditioningOnly) {
 TEST_F(SmallNetwork, RecomputingKeepsThePairBlocksGradientsUnderDropout) {
   const Batch batch = target("GGCAUCC");
   const auto gradients = [&](bool recompute) {
-    const nn::NamedTensors parameters = nn::trainable_tensors(tensors_, weights::fold_layout(kSmall), at::kCPU);
-    const StepOptions options{.cycles = 2, .diffusion_samples = 2, .rollout = {.steps = 0}, .recompute = recompute};
+    const nn::NamedTensors parameters =
+        nn::trainable_tensors(tensors_, weights::fold_layout(kSmall), at::kCPU);
+    const StepOptions options{
+        .cycles = 2, .diffusion_samples = 2, .rollout = {.steps = 0}, .recompute = recompute};
     const Tensor total = evaluate_objective(Network(Scope(parameters, {})), batch, options, draws_,
-                                            Dropout(0.25, 0.15, Random(3), at::kCPU)).total;
+                                            Dropout(0.25, 0.15, Random(3), at::kCPU))
+                             .total;
     total.backward();
     std::vector<Tensor> all;
     for (const auto& [name, parameter] : parameters) {
-      if (name.find("tri_") != std::string::npos && parameter.grad().defined()) all.push_back(parameter.grad().flatten());
+      if (name.find("tri_") != std::string::npos && parameter.grad().defined())
+        all.push_back(parameter.grad().flatten());
     }
     return at::cat(all);
   };
