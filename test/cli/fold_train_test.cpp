@@ -134,10 +134,10 @@ TEST_F(RnaFoldTrain, TheShippedRecipesRun) {
                                    "--max-steps", "1",
                                    "--set",       "batch.crop_tokens=6",
                                    "-o",          scratch.path(name)};
-    if (name == "finetune") words.insert(words.end(), {"--model", "bundled"});
+    if (name != "small") words.insert(words.end(), {"--model", "bundled"});
     const Result result = run_tool("rna-fold-train", words);
     ASSERT_EQ(result.status, 0) << result.err;
-    EXPECT_EQ(weights::describe_fold_model(io::Safetensors(model(name))).architecture.c_z, 64);
+    EXPECT_EQ(weights::describe_fold_model(io::Safetensors(model(name))).architecture.c_z, 32);
   }
 }
 
