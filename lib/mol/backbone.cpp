@@ -15,8 +15,8 @@ std::vector<BackboneBreak> backbone_breaks(const Complex& complex,
     const int oxygen = find_atom(complex, before, "O3'");
     const int phosphorus = find_atom(complex, after, "P");
     if (oxygen < 0 || phosphorus < 0) continue;
-    const float length = distance(positions[oxygen], positions[phosphorus]);
-    if (length > kLongestBackboneLink) breaks.push_back({index, length});
+    const BackboneBreak link{index, distance(positions[oxygen], positions[phosphorus])};
+    if (link.deviation() > kBackboneLinkTolerance) breaks.push_back(link);
   }
   return breaks;
 }

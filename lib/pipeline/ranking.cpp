@@ -17,7 +17,7 @@ std::vector<Ranked> rank_samples(const mol::Complex& complex,
     }
   }
   std::ranges::stable_sort(ranking, {}, [&](const Ranked& ranked) {
-    return std::pair(demote_broken && !ranked.breaks.empty(), -ranked.score);
+    return std::pair(demote_broken ? ranked.breaks.size() : 0, -ranked.score);
   });
   return ranking;
 }

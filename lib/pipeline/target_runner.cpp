@@ -80,7 +80,7 @@ void warn_of_breaks(const Target& target, const mol::Complex& complex,
   const auto first = std::ranges::find_if(ranking, is_broken);
   if (first == ranking.end()) return;
   const mol::BackboneBreak worst =
-      std::ranges::max(first->breaks, {}, &mol::BackboneBreak::distance);
+      std::ranges::max(first->breaks, {}, &mol::BackboneBreak::deviation);
   const mol::Residue& residue = complex.residues[worst.residue];
   log::warn(target.name, ": the backbone is broken in ", std::ranges::count_if(ranking, is_broken),
             " of ", ranking.size(), " models; in model_", first - ranking.begin() + 1,

@@ -158,14 +158,17 @@ TEST(ConfidenceJson, TheSummaryIsNullWhereNothingWasMeasured) {
                   .is_null());
 }
 
-TEST(Backbone, ListsOnlyLongLinksWithinAChain) {
+TEST(Backbone, ListsOnlyLongAndShortLinksWithinAChain) {
   const Complex complex = build({rna("GCA"), rna("UU", "B")});
   std::vector<Point> positions(complex.atoms.size());
   positions[find_atom(complex, complex.residues[1], "P")] = {1.6, 0, 0};
   positions[find_atom(complex, complex.residues[2], "P")] = {0, 3, 4};
   positions[find_atom(complex, complex.residues[3], "P")] = {9, 9, 9};
+  positions[find_atom(complex, complex.residues[4], "P")] = {1, 0, 0};
   const std::vector<BackboneBreak> breaks = backbone_breaks(complex, positions);
-  ASSERT_EQ(breaks.size(), 1U);
+  ASSERT_EQ(breaks.size(), 2U);
+  EXPECT_EQ(breaks[1].residue, 3);
+  EXPECT_FLOAT_EQ(breaks[1].distance, 1);
   EXPECT_EQ(breaks[0].residue, 1);
   EXPECT_FLOAT_EQ(breaks[0].distance, 5);
 }
