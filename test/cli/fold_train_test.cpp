@@ -18,6 +18,7 @@ c_s = 24
 c_z = 16
 c_input = 16
 c_atom = 16
+atom_heads = 2
 c_token = 24
 atom_blocks = 1
 pairformer_blocks = 1
