@@ -18,6 +18,8 @@ set(LibTorch_RUNTIME_FOLDERS ${torch_folder})
 add_library(LibTorch::torch INTERFACE IMPORTED)
 target_include_directories(LibTorch::torch INTERFACE
   ${LibTorch_INCLUDE_DIR} ${LibTorch_INCLUDE_DIR}/torch/csrc/api/include)
+# libtorch is built with NDEBUG, which changes the layout of some classes in its headers.
+target_compile_definitions(LibTorch::torch INTERFACE NDEBUG)
 # at::parallel_for is inlined into our code, and runs on one thread unless that code has OpenMP.
 target_compile_options(LibTorch::torch INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fopenmp>)
 target_link_options(LibTorch::torch INTERFACE -fopenmp)
