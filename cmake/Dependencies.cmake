@@ -15,6 +15,12 @@ add_library(xxHash::headers INTERFACE IMPORTED)
 target_include_directories(xxHash::headers INTERFACE ${xxHash_INCLUDE_DIR})
 target_compile_definitions(xxHash::headers INTERFACE XXH_INLINE_ALL)
 
+find_path(parasail_INCLUDE_DIR parasail.h REQUIRED)
+find_library(parasail_LIBRARY parasail REQUIRED)
+add_library(parasail::parasail INTERFACE IMPORTED)
+target_include_directories(parasail::parasail INTERFACE ${parasail_INCLUDE_DIR})
+target_link_libraries(parasail::parasail INTERFACE ${parasail_LIBRARY})
+
 # Conda's libraries need the newer libstdc++ that lies beside them, not the compiler's own.
 find_library(STEMLOOP_LIBSTDCXX stdc++ NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
 if(STEMLOOP_LIBSTDCXX)

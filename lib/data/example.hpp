@@ -18,12 +18,6 @@ struct Example {
   float resolution = 0;               // Angstroms; 0 if not stated.
 };
 
-// Every usable PDB or mmCIF file of a folder, in name order. Skipped files are named in warnings.
-// Polymers only. A stated sequence is used whole, its unobserved residues unresolved; without one,
-// a backbone break leaves a gap in the residue numbers.
-std::vector<Example> read_examples(const std::string& folder, const mol::Dictionary& dictionary,
-                                   int generation, int threads);
-
 // The atoms of a given complex, looked up by chain, residue number and atom name.
 Example label_complex(const mol::Complex& complex, const std::string& structure_path);
 

@@ -55,6 +55,11 @@ Numbering number_residues(const mol::StructureChain& chain) {
     numbering.positions.push_back(static_cast<int>(numbering.sequence.size()));
     before = &residue;
   }
+  // An amino acid on a tRNA's end has a letter of another alphabet.
+  for (size_t index = 0; unknown == 'N' && index < chain.residues.size(); ++index) {
+    if (chain.residues[index].molecule != seq::Molecule::kProtein) continue;
+    numbering.sequence[numbering.positions[index] - 1] = unknown;
+  }
   // A hybrid chain spells its other kind of nucleotide in its own alphabet.
   if (chain.molecule == seq::Molecule::kRna) std::ranges::replace(numbering.sequence, 'T', 'U');
   if (chain.molecule == seq::Molecule::kDna) std::ranges::replace(numbering.sequence, 'U', 'T');

@@ -53,11 +53,13 @@ struct Structure {
   int waters = 0;
   int models = 1;                     // In the file.
   std::optional<double> resolution;   // Angstroms.
+  std::string release_date;           // Of the first release, YYYY-MM-DD; empty if not stated.
+  std::string method;                 // Such as X-RAY DIFFRACTION; empty if not stated.
   std::vector<std::string> warnings;  // What was wrong but harmless, for the caller to report.
 };
 
-// kTrace may leave out the resolution, the full sequences and every atom but C1', P, O3', N, CA and
-// C, which makes reading several times faster.
+// kTrace may leave out the header's facts, the full sequences and every atom but C1', P, O3', N, CA
+// and C, which makes reading several times faster.
 enum class Detail { kFull, kTrace };
 
 // PDB or mmCIF, told apart by content; plain or compressed; "-" is standard input. Of a residue's

@@ -2,10 +2,11 @@
 
 #include <gmock/gmock.h>
 
-#include <iomanip>
 #include <set>
-#include <sstream>
 
+#include "data/record.hpp"
+#include "data/structures.hpp"
+#include "data/training_set.hpp"
 #include "io/safetensors.hpp"
 #include "io/table.hpp"
 #include "mol/jobs.hpp"
@@ -18,32 +19,10 @@ namespace {
 using test::contains;
 using testing::ElementsAre;
 
-struct Nucleotide {
-  std::string component;
-  std::string number;  // With its insertion code or a space.
-  int place = 0;       // Neighbouring places are bonded.
-};
-
-// PDB records for a straight backbone along x, 6 angstroms to a residue.
-std::string chain_records(char chain, const std::vector<Nucleotide>& residues) {
-  std::ostringstream text;
-  text << std::fixed << std::setprecision(3);
-  for (const auto& [component, number, place] : residues) {
-    for (const auto& [name, offset] :
-         {std::pair("P  ", 0.0), {"C4'", 2.0}, {"C3'", 3.0}, {"O3'", 4.4}, {"C1'", 2.5}}) {
-      text << "ATOM      1  " << name << ' ' << std::setw(3) << component << ' ' << chain
-           << std::setw(5) << number << "   " << std::setw(8) << (6 * place) + offset
-           << std::setw(8) << 20.0 * (chain - 'A') << "   0.000  1.00  0.00           " << name[0]
-           << '\n';
-    }
-  }
-  return text.str() + "TER\n";
-}
-
 Example read_one(const std::string& text) {
   const test::Scratch scratch;
   scratch.write("one.pdb", text);
-  return read_examples(scratch.path(), mol::Dictionary(), 2, 1).at(0);
+  return TrainingSet(scratch.path(), {}, 1).example(0, 2);
 }
 
 std::vector<int> numbers(const Example& example) {
@@ -97,9 +76,19 @@ TEST(Examples, UnknownModificationsBecomeTheirParents) {
 
 TEST(Examples, EqualChainsAreCopiesThatKeepTheirCoordinates) {
   const std::vector<Nucleotide> strand = {{"G", "1 ", 0}, {"C", "2 ", 1}};
+  const test::Scratch scratch;
+  const mol::Structure structure = mol::read_structure(
+      scratch.write("one.pdb", chain_records('A', strand) +
+                                   chain_records('B', {{"DA", "1 ", 0}, {"DT", "2 ", 1}}) +
+                                   chain_records('C', strand)));
+  const mol::Dictionary dictionary;
+  std::map<std::string, int> replaced;
+  Record record;
+  for (const mol::StructureChain& chain : structure.chains) {
+    record.push_back(record_chain(chain, dictionary, replaced));
+  }
   const Example example =
-      read_one(chain_records('A', strand) + chain_records('B', {{"DA", "1 ", 0}, {"DT", "2 ", 1}}) +
-               chain_records('C', strand));
+      build_example(unpack_record({pack_record(record), ""}), dictionary, 2, "");
   const std::vector<mol::Chain>& chains = example.complex.chains;
   ASSERT_EQ(chains.size(), 3U);
   EXPECT_EQ(std::tie(chains[1].id, chains[1].entity, chains[1].copy), std::tuple("C", 0, 1));
@@ -109,7 +98,7 @@ TEST(Examples, EqualChainsAreCopiesThatKeepTheirCoordinates) {
 
 TEST(Examples, BadFilesAreNamedAndOthersIgnored) {
   const test::Scratch scratch;
-  const auto read = [&] { return read_examples(scratch.path(), mol::Dictionary(), 2, 2); };
+  const auto read = [&] { return TrainingSet(scratch.path(), {}, 2).entries(); };
   scratch.write("index.tsv", "file\n");
   EXPECT_TRUE(contains(test::error_from(read), "no usable structure"));
   const std::string good = chain_records('A', {{"G", "1 ", 0}, {"C", "2 ", 1}});
@@ -118,10 +107,10 @@ TEST(Examples, BadFilesAreNamedAndOthersIgnored) {
   scratch.write("b.PDB", good);
   scratch.write_gzip("a.1.pdb.gz", good);
   testing::internal::CaptureStderr();
-  const std::vector<Example> examples = read();
+  const std::vector<Entry> examples = read();
   const std::string messages = testing::internal::GetCapturedStderr();
   EXPECT_TRUE(contains(messages, "empty.cif"));
-  EXPECT_TRUE(contains(messages, "skipped 1 of 3 files"));
+  EXPECT_TRUE(contains(messages, "1 (unreadable)"));
   ASSERT_EQ(examples.size(), 2U);
   EXPECT_EQ(examples[0].name, "a.1");
   EXPECT_EQ(examples[1].name, "b");
@@ -131,9 +120,9 @@ TEST(Examples, TheTrainingFolderAgreesWithItsIndex) {
   SKIP_WITHOUT_SHARED("data/rna3d/train");
   const std::string folder = test::shared_path("data/rna3d/train");
   std::map<std::string, Example> examples;
-  for (Example& example : read_examples(folder, mol::Dictionary(), 2, 2)) {
-    const std::string file = example.name + ".pdb.gz";
-    examples[file] = std::move(example);
+  const TrainingSet set(folder, {}, 2);
+  for (size_t index = 0; index < set.entries().size(); ++index) {
+    examples[set.entries()[index].name + ".pdb.gz"] = set.example(index, 2);
   }
   const auto rows = io::read_table(folder + "/index.tsv", {"file", "length", "breaks"});
   EXPECT_EQ(examples.size(), rows.size());
