@@ -32,3 +32,21 @@ if(STEMLOOP_CUDA)
   # PyPI's own CUDA runtime, for nodes that have a driver but no toolkit.
   list(APPEND LibTorch_RUNTIME_FOLDERS ${torch_folder}/../../nvidia/cu13/lib)
 endif()
+
+# c10d's process groups are inside libtorch, but their headers include Gloo's and NCCL's, which
+# libtorch does not ship. Without them training runs in one process only.
+add_library(LibTorch::c10d INTERFACE IMPORTED)
+macro(libtorch_process_group name header)
+  find_path(LibTorch_${name}_INCLUDE_DIR ${header} ${ARGN})
+  if(LibTorch_${name}_INCLUDE_DIR)
+    target_compile_definitions(LibTorch::c10d INTERFACE USE_C10D_${name})
+    target_include_directories(LibTorch::c10d BEFORE INTERFACE ${LibTorch_${name}_INCLUDE_DIR})
+  else()
+    message(WARNING "No ${header}: training in several processes will not have ${name}")
+  endif()
+endmacro()
+libtorch_process_group(GLOO gloo/algorithm.h)
+if(STEMLOOP_CUDA)
+  # NCCL's options are laid out by its version, so the header must be that of libtorch's own copy.
+  libtorch_process_group(NCCL nccl.h HINTS ${torch_folder}/../../nvidia/nccl/include NO_CMAKE_PATH)
+endif()

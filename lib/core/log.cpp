@@ -33,6 +33,12 @@ void configure(std::string tool, bool quiet) {
   is_quiet = quiet;
 }
 
+void follow(int rank) {
+  const std::scoped_lock lock(stderr_mutex);
+  tool_name += cat("[", rank, "]");
+  is_quiet = true;
+}
+
 bool quiet() { return is_quiet; }
 
 void write(Level level, const std::string& message) {

@@ -10,6 +10,8 @@ namespace stemloop::log {
 enum class Level { kNote, kWarning, kError };
 
 void configure(std::string tool, bool quiet);  // Quiet hides notes and progress, nothing else.
+// For all but the first of several processes: quiet, with the rank after the tool's name.
+void follow(int rank);
 bool quiet();
 void write(Level level, const std::string& message);
 

@@ -11,6 +11,7 @@
 #include "core/error.hpp"
 #include "io/mapped_file.hpp"
 #include "io/output.hpp"
+#include "io/safetensors_writer.hpp"
 
 namespace stemloop::io {
 namespace {
@@ -167,6 +168,13 @@ Metadata format_metadata(const std::string& kind, int version) {
 
 void write_safetensors(const std::string& path, const TensorViews& tensors,
                        const Metadata& metadata) {
+  write_safetensors(path, tensors, metadata,
+                    [&](const std::string& name) { return tensors.at(name).bytes; });
+}
+
+void write_safetensors(const std::string& path, const TensorViews& tensors,
+                       const Metadata& metadata,
+                       const std::function<Bytes(const std::string&)>& fetch) {
   // Widest types first, so that every tensor is aligned without gaps, which the format forbids.
   std::vector<const TensorViews::value_type*> order;
   for (const auto& entry : tensors) order.push_back(&entry);
@@ -196,7 +204,7 @@ void write_safetensors(const std::string& path, const TensorViews& tensors,
   Output output(path);
   output.write(std::as_bytes(std::span(&size, 1)));
   output.write(text);
-  for (const auto* entry : order) output.write(entry->second.bytes);
+  for (const auto* entry : order) output.write(fetch(entry->first));
   output.commit();
 }
 

@@ -1,7 +1,5 @@
 #include "pipeline/lm_pretraining.hpp"
 
-#include <ATen/core/grad_mode.h>
-
 #include <cmath>
 #include <filesystem>
 #include <utility>
@@ -9,7 +7,6 @@
 #include "core/hash.hpp"
 #include "core/log.hpp"
 #include "io/output.hpp"
-#include "io/table.hpp"
 #include "lm/encoder.hpp"
 #include "lm/masking.hpp"
 #include "seq/fasta.hpp"
@@ -77,9 +74,16 @@ Corpus read_corpus(const std::string& path, double held_out) {
   return corpus;
 }
 
+lm::MaskedBatch on_device(lm::MaskedBatch batch, at::Device device) {
+  for (Tensor* tensor : {&batch.inputs.tokens, &batch.inputs.positions, &batch.targets}) {
+    *tensor = tensor->to(device, /*non_blocking=*/true);
+  }
+  return batch;
+}
+
 }  // namespace
 
-void pretrain_language_model(const LmPretraining& job) {
+void pretrain_language_model(const std::string& fasta, const train::RunOptions& job) {
   Recipe recipe;
   cli::apply_recipe("lm", job.recipe, job.overrides, recipe.settings());
   recipe.validate();
@@ -88,9 +92,14 @@ void pretrain_language_model(const LmPretraining& job) {
   recipe.masking.crop = architecture.max_length;
   const std::string recipe_text = cli::format_recipe(recipe.settings());
 
-  const ops::Runtime runtime = ops::start_runtime(job.compute);
-  train::check_folder(job.folder);
-  Corpus corpus = read_corpus(job.fasta, recipe.held_out);
+  const train::Processes processes(job.compute);
+  const ops::Runtime& runtime = processes.runtime();
+  recipe.train.validate(processes.count());
+  if (fasta == "-" && processes.count() > 1) {
+    throw UsageError("several processes cannot share standard input; give --data a file");
+  }
+  train::check_folder(job.output);
+  Corpus corpus = read_corpus(fasta, recipe.held_out);
   log::note("training ", recipe.model.name, " (", runtime.describe(), ") on ",
             corpus.training.size(), " sequences; ", corpus.held_out.size(), " are held out");
   const lm::MaskedSampler sampler(std::move(corpus.training));
@@ -119,26 +128,28 @@ void pretrain_language_model(const LmPretraining& job) {
   task.parameters = nn::trainable_tensors(start, layout, runtime.device);
   task.embedding_tables = {lm::kEmbeddingTable};
   task.identity = cat(recipe_text, "seed = ", job.seed, "\ndata = ", corpus.hash, "\n");
-  task.loss = [&](int64_t step) {
-    const lm::MaskedBatch batch =
-        sampler.draw(recipe.masking, random.fork("batch").fork(step), runtime.device);
-    train::Loss loss{loss_of(task.parameters, batch), {}, cat("a batch from ", job.fasta)};
-    if (held_out.target_count > 0 && (step + 1) % recipe.train.log_every == 0) {
-      const at::NoGradGuard no_grad;
-      loss.terms.emplace_back("held_out", loss_of(task.parameters, held_out));
-    }
-    return loss;
+  task.load = [&](int64_t step, int64_t part) -> train::Part {
+    const Random draws = random.fork("batch").fork((step * recipe.train.batch) + part);
+    return [&, batch = sampler.draw(recipe.masking, draws, at::kCPU), part] {
+      return train::Loss{loss_of(task.parameters, on_device(batch, runtime.device)),
+                         {},
+                         cat("part ", part + 1, " of the batch from ", fasta)};
+    };
   };
+  if (held_out.target_count > 0) {
+    task.validate = [&](const nn::NamedTensors& averaged) {
+      return train::Scores{{"log_likelihood", -loss_of(averaged, held_out).item<double>()}};
+    };
+  } else if (recipe.train.patience > 0) {
+    throw UsageError("train.patience needs held-out sequences; give more, or raise data.held_out");
+  }
   task.save_model = [&](const std::string& path, const nn::NamedTensors& averaged) {
-    weights::write_language_model(path, recipe.model, nn::view_tensors(averaged));
-    io::write_file(std::filesystem::path(job.folder) / "recipe.ini", recipe_text);
-    if (held_out.target_count == 0) return;
-    const at::NoGradGuard no_grad;
-    log::note("the saved model's held-out loss is ",
-              io::fixed(loss_of(averaged, held_out).item<double>(), 4),
-              " nats per masked base; guessing gives ", io::fixed(std::log(4.0), 4));
+    io::write_file(std::filesystem::path(job.output) / "recipe.ini", recipe_text);
+    const nn::NamedTensors stored =
+        nn::storable_tensors(averaged, layout, recipe.train.half_precision_model);
+    weights::write_language_model(path, recipe.model, nn::view_tensors(stored));
   };
-  train::run(task, recipe.train, job.folder, job.max_steps);
+  train::run(task, recipe.train, processes, job.output, job.max_steps);
 }
 
 }  // namespace stemloop::pipeline

@@ -3,62 +3,74 @@
 #include <sstream>
 
 #include "core/error.hpp"
+#include "io/safetensors_writer.hpp"
 
 namespace stemloop::train {
 namespace {
 
 constexpr const char* kKind = "checkpoint";
-constexpr int kVersion = 1;
-constexpr const char* kRemedy = "; to start again, delete it or choose another output folder";
+constexpr int kVersion = 2;
+constexpr const char* kRemedy = "; to start again, delete its folder or choose another -o";
 
-std::string first_difference(const std::string& stored, const std::string& wanted) {
-  std::istringstream stored_lines(stored);
-  std::istringstream wanted_lines(wanted);
+}  // namespace
+
+std::string first_difference(const std::string& other, const std::string& ours) {
+  std::istringstream other_lines(other);
+  std::istringstream our_lines(ours);
   std::string was;
   std::string is;
-  while (was == is && (stored_lines || wanted_lines)) {
-    if (!std::getline(stored_lines, was)) was.clear();
-    if (!std::getline(wanted_lines, is)) is.clear();
+  while (was == is && (other_lines || our_lines)) {
+    if (!std::getline(other_lines, was)) was.clear();
+    if (!std::getline(our_lines, is)) is.clear();
   }
   return cat("it has '", was, "' where this run has '", is, "'");
 }
 
-nn::NamedTensors position_tensors(const Position& position) {
-  return {{"step", at::scalar_tensor(position.step, at::kLong)},
-          {"seconds", at::scalar_tensor(position.seconds, at::kDouble)}};
-}
-
-}  // namespace
-
 void write_checkpoint(const std::string& path, const nn::NamedTensors& state,
-                      const std::string& identity, const Position& position) {
-  nn::NamedTensors tensors = position_tensors(position);
-  for (const auto& [name, tensor] : state) tensors[name] = tensor.cpu().contiguous();
-  io::Metadata metadata = io::format_metadata(kKind, kVersion);
-  metadata["identity"] = identity;
-  io::write_safetensors(path, nn::view_tensors(tensors), metadata);
+                      const std::string& identity, io::Metadata notes) {
+  io::TensorViews views;
+  for (const auto& [name, tensor] : state) {
+    const at::ScalarType type = tensor.scalar_type();
+    views[name] = {type == at::kFloat  ? io::Dtype::kF32
+                   : type == at::kLong ? io::Dtype::kI64
+                                       : io::Dtype::kF64,
+                   tensor.sizes().vec(),
+                   {static_cast<const std::byte*>(tensor.const_data_ptr()), tensor.nbytes()}};
+  }
+  notes.merge(io::format_metadata(kKind, kVersion));
+  notes["identity"] = identity;
+  Tensor on_cpu;
+  io::write_safetensors(path, views, notes, [&](const std::string& name) {
+    on_cpu = state.at(name).cpu().contiguous();
+    return std::span(static_cast<const std::byte*>(on_cpu.const_data_ptr()), on_cpu.nbytes());
+  });
 }
 
-Position restore_checkpoint(const std::string& path, const nn::NamedTensors& state,
-                            const std::string& identity) {
-  const io::Safetensors file(path);
-  file.require_format(kKind, kVersion);
-  if (file.value("identity") != identity) {
+Checkpoint::Checkpoint(const std::string& path, const std::string& identity) : file_(path) {
+  file_.require_format(kKind, kVersion);
+  if (note("identity") != identity) {
     throw InputError(path, "belongs to a run with another recipe, seed or data: ",
-                     first_difference(file.value("identity"), identity), kRemedy);
+                     first_difference(note("identity"), identity), kRemedy);
   }
-  const nn::NamedTensors stored = nn::map_tensors(file);
-  nn::NamedTensors wanted = position_tensors({});
-  wanted.insert(state.begin(), state.end());
-  for (const auto& [name, tensor] : wanted) {
-    const auto found = stored.find(name);
-    if (found == stored.end() || found->second.sizes() != tensor.sizes() ||
+  stored_ = nn::map_tensors(file_);
+}
+
+void Checkpoint::restore(const nn::NamedTensors& state) const {
+  for (const auto& [name, tensor] : state) {
+    const auto found = stored_.find(name);
+    if (found == stored_.end() || found->second.sizes() != tensor.sizes() ||
         found->second.dtype() != tensor.dtype()) {
-      throw InputError(path, "has no tensor ", name, " of shape ", tensor.sizes(), kRemedy);
+      throw InputError(file_.path(), "has no tensor ", name, " of shape ", tensor.sizes(), kRemedy);
     }
     tensor.copy_(found->second);
   }
-  return {wanted.at("step").item<int64_t>(), wanted.at("seconds").item<double>()};
+}
+
+Tensor Checkpoint::table(const std::string& name, int64_t columns) const {
+  const std::vector<int64_t>& shape = file_.tensor(name).shape;
+  const Tensor values = at::empty({shape.empty() ? 0 : shape[0], columns}, at::kDouble);
+  restore({{name, values}});
+  return values;
 }
 
 }  // namespace stemloop::train

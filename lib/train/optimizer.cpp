@@ -17,12 +17,15 @@ constexpr double kAdamEpsilon = 1e-8;
 
 Optimizer::Optimizer(const nn::NamedTensors& parameters,
                      const std::set<std::string>& embedding_tables, Options options)
-    : options_(std::move(options)), parameters_(parameters) {
+    : options_(std::move(options)) {
   for (const auto& [name, parameter] : parameters) {
-    const Tensor value = state_["parameter/" + name] = parameter.detach();
+    const Tensor value = averaged_[name] = parameter.detach();
     if (!parameter.requires_grad()) continue;
-    trainable_.push_back(value);
-    averages_.push_back(state_["average/" + name] = value.clone());
+    state_["parameter/" + name] = value;
+    if (options_.average_decay() > 0) {
+      values_.push_back(value);
+      averages_.push_back(averaged_[name] = state_["average/" + name] = value.clone());
+    }
     Slot& slot = slots_.emplace_back();
     slot.parameter = parameter;
     slot.momentum = state_["momentum/" + name] = at::zeros_like(value);
@@ -32,6 +35,14 @@ Optimizer::Optimizer(const nn::NamedTensors& parameters,
     slot.variance = state_["variance/" + name] = at::zeros_like(value);
     slot.updates = state_["updates/" + name] = at::zeros({}, value.options());
   }
+  if (slots_.empty()) throw Error("no parameter is trainable");
+}
+
+std::vector<Tensor> Optimizer::trainable() const {
+  std::vector<Tensor> result;
+  result.reserve(slots_.size());
+  for (const Slot& slot : slots_) result.push_back(slot.parameter);
+  return result;
 }
 
 std::vector<Tensor> Optimizer::gradients() const {
@@ -39,15 +50,16 @@ std::vector<Tensor> Optimizer::gradients() const {
   for (const Slot& slot : slots_) {
     if (slot.parameter.grad().defined()) result.push_back(slot.parameter.grad());
   }
-  if (result.empty()) throw Error("the loss depends on no trainable parameter");
   return result;
 }
 
 Tensor Optimizer::gradient_norm() const {
-  return at::linalg_vector_norm(at::stack(at::_foreach_norm(gradients())));
+  const std::vector<Tensor> all = gradients();
+  if (all.empty()) return slots_[0].momentum.new_zeros({});
+  return at::linalg_vector_norm(at::stack(at::_foreach_norm(all)));
 }
 
-void Optimizer::update(double rate, double gradient_norm) {
+bool Optimizer::update(double rate, double gradient_norm) {
   const at::NoGradGuard no_grad;
   if (gradient_norm > options_.clip_norm) {
     at::_foreach_mul_(gradients(), options_.clip_norm / gradient_norm);
@@ -74,27 +86,19 @@ void Optimizer::update(double rate, double gradient_norm) {
     at::_foreach_mul_(muon.parameters, 1 - (rate * options_.weight_decay));
     muon_step(muon.parameters, muon.gradients, muon.momenta, rate);
   }
+  return !adam.parameters.empty() || !muon.parameters.empty();
 }
 
 void Optimizer::average(int64_t step) {
+  if (averages_.empty()) return;
   // A short memory at first, or a short run's average would be mostly its random start.
   const auto t = static_cast<double>(step);
-  const double decay = std::min(options_.ema_decay, (1 + t) / (10 + t));
-  at::_foreach_lerp_(averages_, trainable_, 1 - decay);
+  const double decay = std::min(options_.average_decay(), (1 + t) / (10 + t));
+  at::_foreach_lerp_(averages_, values_, 1 - decay);
 }
 
 void Optimizer::clear_gradients() {
   for (const Slot& slot : slots_) slot.parameter.mutable_grad().reset();
-}
-
-nn::NamedTensors Optimizer::averaged() const {
-  const at::ScalarType dtype = options_.half_precision_model ? at::kHalf : at::kFloat;
-  nn::NamedTensors result;
-  for (const auto& [name, parameter] : parameters_) {
-    result[name] =
-        parameter.requires_grad() ? state_.at("average/" + name).cpu().to(dtype) : parameter.cpu();
-  }
-  return result;
 }
 
 }  // namespace stemloop::train

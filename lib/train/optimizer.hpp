@@ -16,15 +16,16 @@ class Optimizer {
   Optimizer(const nn::NamedTensors& parameters, const std::set<std::string>& embedding_tables,
             Options options);
 
-  [[nodiscard]] Tensor gradient_norm() const;  // A scalar on the parameters' device.
-  void update(double rate, double gradient_norm);
+  [[nodiscard]] Tensor gradient_norm() const;      // A scalar on the parameters' device.
+  bool update(double rate, double gradient_norm);  // False if there was no gradient.
   void average(int64_t step);
   void clear_gradients();
 
-  // All that a checkpoint must hold, the parameters included. Write into it to restore.
+  [[nodiscard]] std::vector<Tensor> trainable() const;
+  // All that a checkpoint must hold, the trainable parameters included. Write into it to restore.
   [[nodiscard]] const nn::NamedTensors& state() const { return state_; }
-  // As Task::save_model takes them.
-  [[nodiscard]] nn::NamedTensors averaged() const;
+  // Every parameter, or its average if it has one. These are not copies.
+  [[nodiscard]] const nn::NamedTensors& averaged() const { return averaged_; }
 
  private:
   struct Slot {
@@ -39,9 +40,9 @@ class Optimizer {
   [[nodiscard]] std::vector<Tensor> gradients() const;
 
   Options options_;
-  nn::NamedTensors parameters_, state_;
+  nn::NamedTensors state_, averaged_;
   std::vector<Slot> slots_;
-  std::vector<Tensor> trainable_, averages_;
+  std::vector<Tensor> values_, averages_;
 };
 
 }  // namespace stemloop::train

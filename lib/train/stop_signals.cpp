@@ -12,7 +12,6 @@ void request_stop(int /*signal*/) { stop_requested = true; }
 }  // namespace
 
 StopSignals::StopSignals() {
-  stop_requested = false;
   for (size_t i = 0; i < kSignals.size(); ++i) {
     previous_[i] = std::signal(kSignals[i], request_stop);
   }
@@ -23,5 +22,7 @@ StopSignals::~StopSignals() {
 }
 
 bool StopSignals::received() { return stop_requested; }
+
+void StopSignals::clear() { stop_requested = false; }
 
 }  // namespace stemloop::train

@@ -13,7 +13,9 @@ class StopSignals {
   StopSignals& operator=(const StopSignals&) = delete;
   ~StopSignals();
 
+  // A request stands until it is cleared: one that comes too late for a run stops the next.
   static bool received();
+  static void clear();
 
  private:
   static constexpr std::array kSignals{SIGTERM, SIGUSR1, SIGINT};
