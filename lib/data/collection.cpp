@@ -122,12 +122,16 @@ class SourceReader {
       if (!keep(record, file, std::move(collected), outcome)) continue;
       for (const auto& [code, count] : replaced) outcome.replaced[code] += count;
     }
-    std::vector<std::string> others;
-    for (size_t chain = 0; chain < structure.chains.size(); ++chain) {
-      if (!grouped.contains(chain)) others.push_back(structure.chains[chain].id);
+    std::map<std::string, std::vector<std::string>> others;  // By reason.
+    for (size_t index = 0; index < structure.chains.size(); ++index) {
+      if (grouped.contains(index)) continue;
+      const mol::StructureChain& chain = structure.chains[index];
+      const bool rna = chain.molecule == seq::Molecule::kRna;
+      others[rna ? "lies in the place of another chain" : "protein or DNA"].push_back(chain.id);
     }
-    if (!others.empty())
-      outcome.skipped.push_back({file.shown, join(others, ","), "protein or DNA"});
+    for (const auto& [reason, ids] : others) {
+      outcome.skipped.push_back({file.shown, join(ids, ","), reason});
+    }
   }
 
   bool keep(const Record& record, const InputFile& file, CollectedEntry collected,

@@ -2,7 +2,6 @@
 
 #include <parasail.h>
 
-#include <algorithm>
 #include <memory>
 #include <new>
 
@@ -11,41 +10,48 @@ namespace {
 
 constexpr int kMatch = 2, kMismatch = -3, kForbidden = -100;
 constexpr int kGapStart = 7, kGapLetter = 2;  // parasail's start includes the first letter.
-constexpr size_t kLongestIn16Bits = 12000;
-
-using Matrix = std::unique_ptr<parasail_matrix_t, decltype(&parasail_matrix_free)>;
 
 template <typename T>
-auto owned(T* object, void (*release)(T*)) {
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+template <typename T>
+Owned<T> owned(T* object, void (*release)(T*)) {
   if (object == nullptr) throw std::bad_alloc();
-  return std::unique_ptr<T, void (*)(T*)>(object, release);
+  return {object, release};
 }
 
-Matrix scores(int mismatch) {
-  constexpr int kUnknown = 4;
-  Matrix matrix = owned(parasail_matrix_create("ACGUN", kMatch, mismatch), parasail_matrix_free);
-  for (int letter = 0; letter < kUnknown; ++letter) {
-    parasail_matrix_set_value(matrix.get(), letter, kUnknown, 0);
-    parasail_matrix_set_value(matrix.get(), kUnknown, letter, 0);
-  }
-  return matrix;
-}
-
-auto align(parasail_function_t* narrow, parasail_function_t* wide, std::string_view first,
-           std::string_view second, const Matrix& matrix) {
-  // parasail picks an instruction set on a function's first call, without a lock.
-  [[maybe_unused]] static const bool picked = [&] {
-    for (auto* function : {parasail_sg_stats_scan_16, parasail_sg_stats_scan_32,
-                           parasail_sg_trace_scan_16, parasail_sg_trace_scan_32}) {
-      parasail_result_free(function("A", 1, "A", 1, kGapStart, kGapLetter, matrix.get()));
+// Scores are multiplied by `scale`, and a match earns one more. The best score then has the number
+// of matches as its remainder, which also settles ties, and is quicker than parasail's own count.
+class Aligner {
+ public:
+  Aligner(parasail_function_t* function, int mismatch, int scale)
+      : function_(function),
+        scale_(scale),
+        matrix_(owned(parasail_matrix_create("ACGUN", (kMatch * scale) + 1, mismatch * scale),
+                      parasail_matrix_free)) {
+    constexpr int kUnknown = 4;
+    for (int letter = 0; letter <= kUnknown; ++letter) {
+      parasail_matrix_set_value(matrix_.get(), letter, kUnknown, 0);
+      parasail_matrix_set_value(matrix_.get(), kUnknown, letter, 0);
     }
-    return true;
-  }();
-  auto* function = std::max(first.size(), second.size()) > kLongestIn16Bits ? wide : narrow;
-  return owned(function(first.data(), static_cast<int>(first.size()), second.data(),
-                        static_cast<int>(second.size()), kGapStart, kGapLetter, matrix.get()),
-               parasail_result_free);
-}
+    // parasail picks an instruction set on a function's first call, without a lock.
+    static_cast<void>(align("A", "A"));
+  }
+
+  [[nodiscard]] Owned<parasail_result_t> align(std::string_view first,
+                                               std::string_view second) const {
+    return owned(function_(first.data(), static_cast<int>(first.size()), second.data(),
+                           static_cast<int>(second.size()), kGapStart * scale_, kGapLetter * scale_,
+                           matrix_.get()),
+                 parasail_result_free);
+  }
+  [[nodiscard]] const parasail_matrix_t* matrix() const { return matrix_.get(); }
+
+ private:
+  parasail_function_t* function_;
+  int scale_;
+  Owned<parasail_matrix_t> matrix_;
+};
 
 }  // namespace
 
@@ -55,22 +61,25 @@ std::string known_letters(std::string sequence) {
 }
 
 int identical_positions(std::string_view first, std::string_view second) {
-  static const Matrix matrix = scores(kMismatch);
-  if (first.empty() || second.empty()) return 0;
-  // Among equally good alignments, the choice must not depend on the order of the arguments.
-  if (second < first) std::swap(first, second);
-  return parasail_result_get_matches(
-      align(parasail_sg_stats_scan_16, parasail_sg_stats_scan_32, first, second, matrix).get());
+  constexpr int kScale = 1 << 14;  // Twice its square fits in a score.
+  static const Aligner aligner(parasail_sg_scan_32, kMismatch, kScale);
+  if (second.size() < first.size()) std::swap(first, second);
+  if (first.empty()) return 0;
+  if (first.size() >= kScale) {
+    const size_t half = first.size() / 2;
+    return identical_positions(first.substr(0, half), second) +
+           identical_positions(first.substr(half), second);
+  }
+  return (aligner.align(first, second)->score % kScale + kScale) % kScale;
 }
 
 std::vector<int> matching_positions(std::string_view first, std::string_view second) {
-  static const Matrix matrix = scores(kForbidden);
-  const auto result =
-      align(parasail_sg_trace_scan_16, parasail_sg_trace_scan_32, first, second, matrix);
+  static const Aligner aligner(parasail_sg_trace_scan_32, kForbidden, 2);
+  const auto result = aligner.align(first, second);
   const auto rows =
       owned(parasail_result_get_traceback(
                 result.get(), first.data(), static_cast<int>(first.size()), second.data(),
-                static_cast<int>(second.size()), matrix.get(), '|', ':', '.'),
+                static_cast<int>(second.size()), aligner.matrix(), '|', ':', '.'),
             parasail_traceback_free);
   std::vector<int> opposite;
   int next = 0;

@@ -10,7 +10,8 @@ namespace stemloop::data {
 // Without its Ns, which say nothing about kinship and may only mark a break.
 std::string known_letters(std::string sequence);
 
-// In the best alignment.
+// In the best alignment or, if several score the same, in the one that has most. From 16,384
+// letters on, the shorter sequence is aligned in pieces.
 int identical_positions(std::string_view first, std::string_view second);
 
 // For each letter of `first`, the index of the letter of `second` opposite it, or -1. Here a

@@ -82,6 +82,9 @@ void link_similar(const std::vector<std::string>& sequences, double identity, in
     const std::vector<uint32_t> words = words_of(shorter);
     const std::vector<int> shared = index.count_shared(words);
     const double needed = words_needed(words.size(), shorter.size(), identity);
+    // The margin is for products such as 0.8 * 35, which round up.
+    const int enough = std::max(
+        1, static_cast<int>(std::ceil((identity * static_cast<double>(shorter.size())) - 1e-9)));
     for (size_t other = one + 1; other < sequences.size(); ++other) {
       const std::string& longer = sequences[other];
       if (shorter.size() < kShortestFragment && 2 * shorter.size() < longer.size()) break;
@@ -89,10 +92,9 @@ void link_similar(const std::vector<std::string>& sequences, double identity, in
       std::unique_lock lock(mutex);
       if (clusters.find_set(one) == clusters.find_set(other)) continue;
       lock.unlock();
-      const double identical = identical_positions(shorter, longer);
+      if (identical_positions(shorter, longer) < enough) continue;
       lock.lock();
-      if (identical / static_cast<double>(shorter.size()) >= identity)
-        clusters.union_set(one, other);
+      clusters.union_set(one, other);
     }
     progress.advance();
   });

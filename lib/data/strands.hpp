@@ -13,7 +13,8 @@ enum class Grouping {
   kFile,    // Every polymer.
 };
 
-// Indices in structure.chains, in file order. Every group has RNA.
+// Indices in structure.chains, in file order. Every group has RNA. Unless chains are single, one
+// that overlaps a longer chain in space is in no group.
 std::vector<std::vector<size_t>> group_chains(const mol::Structure& structure, Grouping grouping);
 
 }  // namespace stemloop::data

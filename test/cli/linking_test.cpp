@@ -15,7 +15,7 @@ std::string libraries_of(const std::string& tool) {
 // Loading libtorch takes a fifth of a second, and pipelines start these tools thousands of times.
 TEST(Linking, SmallToolsLeaveOutLibtorch) {
   EXPECT_TRUE(test::contains(libraries_of("rna-embed"), "libtorch"));
-  for (const char* tool : {"rna-import", "rna-msa-prep", "rna-tmscore"}) {
+  for (const char* tool : {"rna-data", "rna-import", "rna-msa-prep", "rna-tmscore"}) {
     EXPECT_FALSE(test::contains(libraries_of(tool), "libtorch")) << tool;
   }
 }
