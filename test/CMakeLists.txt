@@ -44,6 +44,9 @@ foreach(library core io seq mol score data report weights kernels ops nn lm fold
   endif()
 endforeach()
 
+stemloop_executable(train_worker test SOURCES train/worker/main.cpp USES train)
+add_dependencies(test_train train_worker)
+
 # Programs that tests and benchmarks run.
 add_custom_target(benchmarks)
 file(GLOB programs CONFIGURE_DEPENDS tools/*.cpp bench/*.cpp)
@@ -76,6 +79,8 @@ endforeach()
 add_dependencies(cli_linking_test tools)
 add_dependencies(cli_bundled_model_test rna-fold-predict rna-import)
 add_dependencies(cli_fetch_weights_test rna-import)
-add_dependencies(cli_fold_train_test rna-fold-predict)
+add_dependencies(cli_fold_train_test rna-data rna-embed rna-fold-predict)
+add_dependencies(cli_fusion_test rna-fold-predict rna-fold-train)
+stemloop_link(cli_fusion_test fold test_models)
 add_dependencies(test_lm parity)
 stemloop_link(cli_bundled_model_test mol)

@@ -8,7 +8,8 @@ DiffusionConditioning::DiffusionConditioning(const Scope& model)
     : DiffusionConditioning(model, model / "diffusion_module.diffusion_conditioning") {}
 
 DiffusionConditioning::DiffusionConditioning(const Scope& model, const Scope& scope)
-    : fusion_(if_present<Linear>(model.in_fp32() / "fusion.single_conditioning")),
+    : fuse_single_(model, "single_conditioning"),
+      fuse_pair_(model, "pair_conditioning"),
       relative_positions_(scope / "relpe"),
       project_pair_(scope.in_fp32(), "layernorm_z", "linear_no_bias_z"),
       project_single_(scope.in_fp32(), "layernorm_s", "linear_no_bias_s"),
@@ -22,14 +23,16 @@ DiffusionConditioning::DiffusionConditioning(const Scope& model, const Scope& sc
 
 Tensor DiffusionConditioning::pair(const TrunkOutput& trunk, const TokenFeatures& tokens) const {
   const Tensor positions = relative_positions_(tokens);
-  return pair_second_(pair_first_(ops::map_rows(trunk.z, [&](const Tensor& rows, int64_t first) {
-    return project_pair_(at::cat({rows, ops::same_rows(positions, rows, first)}, -1));
-  })));
+  const Tensor projected =
+      ops::map_rows(fuse_pair_(trunk.z, tokens), [&](const Tensor& rows, int64_t first) {
+        return project_pair_(at::cat({rows, ops::same_rows(positions, rows, first)}, -1));
+      });
+  return pair_second_(pair_first_(fuse_pair_.after_projection(projected, tokens)));
 }
 
 Tensor DiffusionConditioning::single(const TrunkOutput& trunk, const TokenFeatures& tokens) const {
-  const Tensor s = fusion_ ? trunk.s + (*fusion_)(tokens.embedding).unsqueeze(1) : trunk.s;
-  return project_single_(at::cat({s, trunk.s_inputs}, -1));
+  const Tensor joined = at::cat({fuse_single_(trunk.s, tokens), trunk.s_inputs}, -1);
+  return fuse_single_.after_projection(project_single_(joined), tokens);
 }
 
 Tensor DiffusionConditioning::at_noise(const Tensor& single, const Tensor& sigma) const {

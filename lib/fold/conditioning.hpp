@@ -6,7 +6,7 @@ namespace stemloop::fold {
 
 constexpr double kSigmaData = 16;  // Angstroms.
 
-// AF3 Algorithm 21, with the language model added to the trunk's singles.
+// AF3 Algorithm 21.
 class DiffusionConditioning {
  public:
   explicit DiffusionConditioning(const Scope& model);
@@ -21,7 +21,7 @@ class DiffusionConditioning {
  private:
   DiffusionConditioning(const Scope& model, const Scope& scope);
 
-  std::optional<Linear> fusion_;
+  Fusion fuse_single_, fuse_pair_;
   RelativePositions relative_positions_;
   NormedLinear project_pair_, project_single_, project_noise_;
   Tensor frequencies_, phases_;

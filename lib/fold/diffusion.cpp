@@ -6,6 +6,22 @@
 
 namespace stemloop::fold {
 
+std::vector<Tensor*> Diffusion::Prepared::tensors() {
+  std::vector<Tensor*> all{&single, &atom_queries};
+  for (std::vector<Tensor>* biases : {&encoder.biases, &decoder.biases, &token_biases}) {
+    for (Tensor& bias : *biases) all.push_back(&bias);
+  }
+  for (AtomTransformer::Prepared* atoms : {&encoder, &decoder}) {
+    for (DiffusionTransformer::Modulation& m : atoms->modulations) {
+      all.insert(all.end(), {&m.queries.scale, &m.queries.shift, &m.keys.scale, &m.keys.shift,
+                             &m.transition.scale, &m.transition.shift, &m.attention_gate,
+                             &m.transition_gate});
+    }
+  }
+  std::erase_if(all, [](const Tensor* tensor) { return !tensor->defined(); });
+  return all;
+}
+
 Diffusion::Diffusion(const Scope& model) : Diffusion(model, model / "diffusion_module") {}
 
 Diffusion::Diffusion(const Scope& model, const Scope& scope)

@@ -12,6 +12,8 @@ class Diffusion {
     Tensor single, atom_queries;
     AtomTransformer::Prepared encoder, decoder;
     std::vector<Tensor> token_biases;
+
+    std::vector<Tensor*> tensors();  // The defined ones.
   };
 
   explicit Diffusion(const Scope& model);

@@ -27,6 +27,12 @@ class Draws {
   [[nodiscard]] virtual Tensor recycle_keep(int cycle, at::IntArrayRef shape) const = 0;
 };
 
+// Takes a draw to the network's device, without waiting.
+struct Upload {
+  at::Device device;
+  Tensor operator()(const Tensor& drawn) const { return drawn.to(device, at::kFloat, true); }
+};
+
 constexpr double kRecycleDropout = 0.4;
 
 // Each sample has its own streams, so asking for more samples leaves the first ones unchanged.

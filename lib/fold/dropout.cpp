@@ -2,23 +2,15 @@
 
 namespace stemloop::fold {
 
-Dropout::Dropout(double pair_rate, double msa_rate, Random random, at::Device device)
-    : pair_rate_(pair_rate),
-      msa_rate_(msa_rate),
-      generator_(at::globalContext().defaultGenerator(device).clone()) {
-  generator_.set_current_seed(random.bits());
-}
-
-Dropout Dropout::snapshot() const {
-  Dropout copy = *this;
-  if (generator_.defined()) copy.generator_ = generator_.clone();
-  return copy;
-}
+Dropout::Dropout(double pair_rate, double msa_rate, Random random)
+    : pair_rate_(pair_rate), msa_rate_(msa_rate), random_(random) {}
 
 Tensor Dropout::factor(const Tensor& stream, double rate) const {
   if (rate == 0) return {};
+  at::Generator generator = at::globalContext().defaultGenerator(stream.device()).clone();
+  generator.set_current_seed(random_.bits());
   return at::empty({stream.size(0), 1, stream.size(2), stream.size(3)}, stream.options())
-      .bernoulli_(1 - rate, generator_)
+      .bernoulli_(1 - rate, generator)
       .div_(1 - rate);
 }
 

@@ -11,6 +11,12 @@
 namespace stemloop::fold {
 namespace {
 
+TrunkOutput run_trunk(const Network& network, const Features& features, int cycles,
+                      const Draws& draws) {
+  Progress progress("trunk", cycles);
+  return network.trunk(features, cycles, draws, {}, &progress);
+}
+
 Tensor sample_structures(const Network& network, const TrunkOutput& trunk, const Features& features,
                          const weights::Sampling& sampling, const Draws& draws) {
   const Diffusion::Prepared prepared = network.diffusion.prepare(trunk, features);
@@ -39,7 +45,7 @@ Tensor predict_contacts(const Network& network, const TrunkOutput& trunk) {
 mol::Prediction infer(const Network& network, const mol::Complex& complex, const Features& features,
                       const weights::Sampling& sampling, const Draws& draws) {
   const at::NoGradGuard no_gradients;
-  TrunkOutput trunk = network.trunk(features, sampling.cycles, draws);
+  TrunkOutput trunk = run_trunk(network, features, sampling.cycles, draws);
   nn::probe("trunk.s_inputs", trunk.s_inputs);
   nn::probe("trunk.s", trunk.s);
   nn::probe("trunk.z", trunk.z);

@@ -50,6 +50,13 @@ MsaModule::Block::Block(const Scope& scope)
       update(if_present<MsaUpdate>(scope / "msa_stack")),
       pair(scope / "pair_stack") {}
 
+Tensors MsaModule::Block::operator()(Tensors streams, const Dropout& dropout) const {
+  Tensor& m = streams[0];
+  Tensor z = outer_product(std::move(streams[1]), m);
+  if (update) m = (*update)(std::move(m), z, dropout);
+  return {m, pair(std::move(z), dropout)};
+}
+
 MsaModule::MsaModule(const Scope& scope)
     : embed_rows_(scope / "linear_no_bias_m"),
       embed_inputs_(scope / "linear_no_bias_s"),
@@ -65,12 +72,9 @@ Tensor MsaModule::operator()(Tensor z, const Tensor& s_inputs, const Features& f
         return inputs +
                embed_rows_(at::cat({encode_classes(types, seq::kResidueTypes), deletions}, -1));
       });
-  for (const Block& block : blocks_) {
-    z = block.outer_product(std::move(z), m);
-    if (block.update) m = (*block.update)(std::move(m), z, dropout);
-    z = block.pair(std::move(z), dropout);
-  }
-  return z;
+  Tensors streams{std::move(m), std::move(z)};
+  for (const Block& block : blocks_) streams = run_block(block, std::move(streams), dropout);
+  return streams[1];
 }
 
 }  // namespace stemloop::fold

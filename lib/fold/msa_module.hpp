@@ -38,6 +38,7 @@ class MsaModule {
  private:
   struct Block {
     explicit Block(const Scope& scope);
+    Tensors operator()(Tensors streams, const Dropout& dropout) const;  // m and z.
     OuterProductMean outer_product;
     std::optional<MsaUpdate> update;  // The last block has none.
     PairBlock pair;

@@ -21,9 +21,10 @@ struct LossWeights {
 struct StepOptions {
   int cycles = 1;
   int diffusion_samples = 48;
+  int diffusion_chunk = 0;  // If above 0, only this many samples' activations exist at a time.
   weights::Sampling rollout{.steps = 20, .samples = 1};  // No steps: no confidence losses.
   bool match_symmetric_atoms = true;                     // To the rollout.
-  bool recompute = true;  // The pair blocks' activations, in the backward pass.
+  bool recompute = true;  // The trunk blocks' activations, in the backward pass.
   LossWeights weights;
 };
 
@@ -36,11 +37,17 @@ struct Batch {
 struct Objective {
   Tensor total;                                       // With a graph.
   std::vector<std::pair<std::string, Tensor>> terms;  // Unweighted means over the batch.
-  Tensor x_denoised;
+  Tensor x_denoised;                                  // Undefined if it came in chunks.
 };
 
 // One training step's forward pass (AF3 section 3.7.1). The batch is on the network's device.
 Objective evaluate_objective(const Network& network, const Batch& batch, const StepOptions& options,
                              const Draws& draws, const Dropout& dropout);
+
+// The confidence losses alone, on structures predicted as users get them: without dropout, and
+// with the rollout's cycles, steps and samples.
+Objective evaluate_confidence(const Network& network, const Batch& batch,
+                              const StepOptions& options, const Draws& draws,
+                              const Dropout& dropout);
 
 }  // namespace stemloop::fold

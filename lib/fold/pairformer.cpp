@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "nn/probe.hpp"
-#include "nn/recompute.hpp"
 
 namespace stemloop::fold {
 
@@ -51,18 +50,6 @@ PairBlock::PairBlock(const Scope& scope)
       transition_(scope / "pair_transition") {}
 
 Tensor PairBlock::operator()(Tensor z, const Dropout& dropout) const {
-  if (!nn::recomputes(z)) return update(std::move(z), dropout);
-  const auto again = [block = *this, same = dropout.snapshot()](const Tensor& input) {
-    return block.update(input, same);
-  };
-  const Tensor output = [&] {
-    const at::NoGradGuard no_gradients;
-    return update(z.clone(), dropout);
-  }();
-  return nn::recomputed(output, z, again);
-}
-
-Tensor PairBlock::update(Tensor z, const Dropout& dropout) const {
   z = outgoing_(std::move(z), dropout);
   z = incoming_(std::move(z), dropout);
   nn::probe("block.z_after_multiplications", z);
@@ -78,19 +65,23 @@ Pairformer::Block::Block(const Scope& scope)
       attention(scope / "attention_pair_bias.attention"),
       transition(scope / "single_transition") {}
 
+Tensors Pairformer::Block::operator()(Tensors streams, const Dropout& dropout) const {
+  const Tensor z = pair(std::move(streams[1]), dropout);
+  const Tensor normed = norm(streams[0]);
+  const Tensor update = attention(normed, normed, head_biases(bias, z));
+  return {transition(ops::accumulate(std::move(streams[0]), update)), z};
+}
+
 Pairformer::Pairformer(const Scope& scope) : blocks_(nn::blocks<Block>(scope / "blocks")) {}
 
 Streams Pairformer::operator()(Streams streams, const Dropout& dropout) const {
-  auto& [s, z] = streams;
+  Tensors both{std::move(streams.s), std::move(streams.z)};
   for (const Block& block : blocks_) {
-    z = block.pair(std::move(z), dropout);
-    const Tensor normed = block.norm(s);
-    s = ops::accumulate(std::move(s), block.attention(normed, normed, head_biases(block.bias, z)));
-    s = block.transition(std::move(s));
-    nn::probe("block.s", s);
-    nn::probe("block.z", z);
+    both = run_block(block, std::move(both), dropout);
+    nn::probe("block.s", both[0]);
+    nn::probe("block.z", both[1]);
   }
-  return streams;
+  return {both[0], both[1]};
 }
 
 }  // namespace stemloop::fold

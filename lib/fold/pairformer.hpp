@@ -2,12 +2,26 @@
 // gradients, these blocks overwrite the streams that they are given.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "fold/blocks.hpp"
 #include "fold/dropout.hpp"
+#include "nn/recompute.hpp"
 
 namespace stemloop::fold {
+
+using nn::Tensors;
+
+// block(streams, dropout). In training, its activations are recomputed if that was asked for.
+template <typename Block>
+Tensors run_block(const Block& block, Tensors streams, const Dropout& dropout) {
+  const Dropout own = dropout.fork();
+  if (!nn::recomputes()) return block(std::move(streams), own);
+  return nn::recomputed(streams, [block, own](Tensors inputs) {
+    return block(std::move(inputs), Dropout(own));
+  });
+}
 
 // AF3 Algorithms 12 and 13.
 class TriangleMultiplication {
@@ -41,8 +55,6 @@ class PairBlock {
   Tensor operator()(Tensor z, const Dropout& dropout) const;
 
  private:
-  [[nodiscard]] Tensor update(Tensor z, const Dropout& dropout) const;
-
   TriangleMultiplication outgoing_, incoming_;
   TriangleAttention starting_, ending_;
   Transition transition_;
@@ -61,6 +73,7 @@ class Pairformer {
  private:
   struct Block {
     explicit Block(const Scope& scope);
+    Tensors operator()(Tensors streams, const Dropout& dropout) const;  // s and z.
     PairBlock pair;
     LayerNorm norm;
     NormedLinear bias;

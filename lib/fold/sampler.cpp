@@ -29,9 +29,7 @@ Tensor sample(const Denoiser& denoise, const Tensor& present, const weights::Sam
   const int64_t batch = present.size(0);
   const int64_t samples = sampling.samples;
   const std::vector<int64_t> shape{batch, samples, present.size(1), 3};
-  const auto upload = [&](const Tensor& drawn) {
-    return drawn.to(present.device(), at::kFloat, /*non_blocking=*/true);
-  };
+  const Upload upload{present.device()};
 
   Tensor x = levels[0] * upload(draws.normal("initial_noise", kNoStep, shape));
   for (int step = 0; step < sampling.steps; ++step) {

@@ -30,7 +30,12 @@ Tensor TemplateModule::operator()(const Tensor& z, const Dropout& dropout) const
   const Tensor pairs = embed_pairs_.by_rows(z).to(at::kFloat);
   const auto embed = [&](int64_t type) {
     Tensor v = pairs + embed_template_(empty_template(type, z.device()));
-    for (const PairBlock& block : blocks_) v = block(std::move(v), dropout);
+    for (const PairBlock& block : blocks_) {
+      const auto on_pairs = [block](Tensors pairs, const Dropout& own) {
+        return Tensors{block(std::move(pairs[0]), own)};
+      };
+      v = run_block(on_pairs, {v}, dropout)[0];
+    }
     return norm_(v);
   };
   // The first is all gaps. The other three are all type 0, so one pass serves them.

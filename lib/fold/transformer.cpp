@@ -2,11 +2,21 @@
 
 #include <utility>
 
+#include "nn/recompute.hpp"
+
 namespace stemloop::fold {
 namespace {
 
 Tensor normalise(const Tensor& x, const DiffusionTransformer::Affine& affine) {
   return ops::adaptive_norm(x, affine.scale, affine.shift);
+}
+
+// Kept, each block's normalised copy of the pairs would add up to more than the trunk keeps.
+Tensor bias_of(const NormedLinear& layer, const Tensor& pairs) {
+  if (!nn::recomputes()) return head_biases(layer, pairs);
+  return nn::recomputed({pairs}, [layer](const nn::Tensors& inputs) {
+    return nn::Tensors{head_biases(layer, inputs[0])};
+  })[0];
 }
 
 }  // namespace
@@ -40,7 +50,7 @@ std::vector<Tensor> DiffusionTransformer::biases(const Tensor& pairs, const Tens
   std::vector<Tensor> result;
   result.reserve(blocks_.size());
   for (const Block& block : blocks_) {
-    const Tensor bias = head_biases(block.bias, pairs.flatten(0, -4));
+    const Tensor bias = bias_of(block.bias, pairs.flatten(0, -4));
     result.push_back(span_ == Attention::Span::kAll
                          ? bias
                          : bias.unflatten(0, {pairs.size(0), -1}) + mask.to(dtype_));

@@ -2,13 +2,15 @@
 
 #include <utility>
 
-#include "core/progress.hpp"
 #include "nn/probe.hpp"
 
 namespace stemloop::fold {
 
 Trunk::Trunk(const Scope& model)
     : atom_encoder_(model / "input_embedder.atom_attention_encoder"),
+      fuse_inputs_(model, "input_single"),
+      fuse_single_(model, "initial_single"),
+      fuse_pair_(model, "initial_pair"),
       initial_single_(model / "linear_no_bias_sinit"),
       initial_rows_(model / "linear_no_bias_zinit1"),
       initial_columns_(model / "linear_no_bias_zinit2"),
@@ -35,8 +37,8 @@ Tensor Trunk::embed_inputs(const Features& features) const {
 
 // Protenix builds the pairs from the initial singles; Algorithm 1 uses s_inputs.
 Streams Trunk::initial_streams(const Tensor& s_inputs, const TokenFeatures& tokens) const {
-  const Tensor s = initial_single_(s_inputs).to(at::kFloat);
-  Tensor z = outer_sum(initial_rows_(s), initial_columns_(s));
+  const Tensor s = fuse_single_(initial_single_(s_inputs).to(at::kFloat), tokens);
+  Tensor z = fuse_pair_(outer_sum(initial_rows_(s), initial_columns_(s)), tokens);
   z = ops::accumulate(std::move(z), relative_positions_(tokens));
   z = at::addcmul(z, tokens.bonds.unsqueeze(-1).to(at::kFloat), bond_embedding_);
   nn::probe("trunk.s_init", s);
@@ -54,13 +56,11 @@ Streams Trunk::recycle(const Streams& initial, const Streams& previous, int cycl
 }
 
 TrunkOutput Trunk::operator()(const Features& features, int cycles, const Draws& draws,
-                              const Dropout& dropout) const {
-  const Tensor s_inputs = embed_inputs(features);
+                              const Dropout& dropout, Progress* progress) const {
+  const Tensor s_inputs = fuse_inputs_(embed_inputs(features), features.tokens);
   const Streams initial = initial_streams(s_inputs, features.tokens);
   Streams streams{at::zeros_like(initial.s), at::zeros_like(initial.z)};
   const bool training = at::GradMode::is_enabled();
-  std::optional<Progress> progress;
-  if (!training) progress.emplace("trunk", cycles);
   for (int cycle = 0; cycle < cycles; ++cycle) {
     const at::AutoGradMode gradients(training && cycle == cycles - 1);
     streams = recycle(initial, streams, cycle, draws);
@@ -78,7 +78,7 @@ TrunkOutput Trunk::operator()(const Features& features, int cycles, const Draws&
     streams = pairformer_(std::move(streams), dropout);
     nn::probe("cycle.s", streams.s);
     nn::probe("cycle.z", streams.z);
-    if (progress) progress->advance();
+    if (progress != nullptr) progress->advance();
   }
   return {s_inputs, streams.s, streams.z};
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "core/progress.hpp"
 #include "fold/atom_attention.hpp"
+#include "fold/fusion.hpp"
 #include "fold/msa_module.hpp"
 #include "fold/template_module.hpp"
 
@@ -18,7 +20,7 @@ class Trunk {
 
   // Only the last cycle has gradients.
   TrunkOutput operator()(const Features& features, int cycles, const Draws& draws,
-                         const Dropout& dropout = {}) const;
+                         const Dropout& dropout = {}, Progress* progress = nullptr) const;
 
  private:
   [[nodiscard]] Tensor embed_inputs(const Features& features) const;
@@ -27,6 +29,7 @@ class Trunk {
                                 const Draws& draws) const;
 
   AtomEncoder atom_encoder_;
+  Fusion fuse_inputs_, fuse_single_, fuse_pair_;
   Linear initial_single_, initial_rows_, initial_columns_;
   Tensor bond_embedding_;
   RelativePositions relative_positions_;

@@ -46,6 +46,7 @@ void embed_together(const Encoder& encoder, std::span<const Piece> pieces, at::D
 
 Embedder::Embedder(const io::Safetensors& file, const ops::Runtime& runtime)
     : model_(weights::describe_language_model(file)), device_(runtime.device) {
+  const at::NoGradGuard no_gradients;
   const nn::NamedTensors tensors = nn::map_tensors(file);
   encoder_ = std::make_shared<const Encoder>(nn::Scope(tensors, runtime), model_.architecture);
 }

@@ -14,7 +14,7 @@ class Linear {
   // Several layers on one input as a single product, their outputs side by side.
   explicit Linear(const std::vector<Scope>& stacked);
 
-  Tensor operator()(const Tensor& x) const { return projection_(x); }
+  Tensor operator()(const Tensor& x) const;
   [[nodiscard]] int64_t outputs() const { return outputs_; }
 
  private:

@@ -102,6 +102,16 @@ NamedTensors trainable_tensors(const NamedTensors& values, const weights::Layout
   return tensors;
 }
 
+NamedTensors storable_tensors(const NamedTensors& values, const weights::Layout& layout,
+                              bool half) {
+  NamedTensors tensors;
+  for (const auto& spec : layout) {
+    const at::ScalarType dtype = half && !is_frozen(spec.start) ? at::kHalf : at::kFloat;
+    tensors[spec.name] = values.at(spec.name).detach().to(at::kCPU, dtype).contiguous();
+  }
+  return tensors;
+}
+
 Scope::Scope(const NamedTensors& tensors, ops::Runtime runtime)
     : tensors_(&tensors), runtime_(runtime) {}
 

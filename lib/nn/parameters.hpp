@@ -26,6 +26,9 @@ NamedTensors initial_tensors(const weights::Layout& layout, const Random& random
 NamedTensors trainable_tensors(const NamedTensors& values, const weights::Layout& layout,
                                at::Device device);
 
+// Copies on the CPU for a model file. With `half`, all but the layout's frozen tensors are fp16.
+NamedTensors storable_tensors(const NamedTensors& values, const weights::Layout& layout, bool half);
+
 // The tensors under one name prefix. Layers cast, stack and pack theirs when constructed, so a
 // network is a snapshot: inference builds it once, and training builds it again for each step.
 class Scope {

@@ -1,40 +1,102 @@
 #include "nn/recompute.hpp"
 
+#include <torch/csrc/autograd/autograd.h>
 #include <torch/csrc/autograd/custom_function.h>
 
+#include <unordered_set>
 #include <utility>
 
 namespace stemloop::nn {
 namespace {
 
 using torch::autograd::AutogradContext;
-using torch::autograd::variable_list;
 
 thread_local bool recompute_enabled = false;
 
-struct Replay : torch::CustomClassHolder {
-  Tensor output;
-  std::function<Tensor(const Tensor&)> block;
+// Collects the weights needing gradients that layers read on this thread while it lives.
+class WeightsRead {
+ public:
+  WeightsRead() : outer_(std::exchange(current, this)) {}
+  WeightsRead(const WeightsRead&) = delete;
+  WeightsRead& operator=(const WeightsRead&) = delete;
+  ~WeightsRead() { current = outer_; }
+
+  static void add(const Tensor& weight) {
+    for (WeightsRead* read = current; read != nullptr; read = read->outer_) {
+      if (read->seen_.insert(weight.unsafeGetTensorImpl()).second) read->weights_.push_back(weight);
+    }
+  }
+  [[nodiscard]] const Tensors& weights() const { return weights_; }
+
+ private:
+  static inline thread_local WeightsRead* current = nullptr;
+  WeightsRead* outer_;
+  std::unordered_set<const void*> seen_;
+  Tensors weights_;  // In the order first read.
 };
 
-struct Recompute : torch::autograd::Function<Recompute> {
-  static Tensor forward(AutogradContext* context, const Tensor& input,
-                        const c10::intrusive_ptr<Replay>& replay) {
-    context->save_for_backward({input});
-    context->saved_data["replay"] = c10::IValue::make_capsule(replay);
-    return std::exchange(replay->output, {});
+struct Rule : torch::CustomClassHolder {
+  Tensors outputs;
+  std::function<Tensors(const Tensors&)> gradients;  // Of the sources, from those of the outputs.
+};
+
+struct GivenGradient : torch::autograd::Function<GivenGradient> {
+  static Tensors forward(AutogradContext* context, at::TensorList /*sources*/,
+                         const c10::intrusive_ptr<Rule>& rule) {
+    context->set_materialize_grads(false);
+    context->saved_data["rule"] = c10::IValue::make_capsule(rule);
+    return std::exchange(rule->outputs, {});
   }
 
-  // The inner pass adds to the gradients of the block's parameters.
-  static variable_list backward(AutogradContext* context, const variable_list& gradients) {
-    const auto replay =
-        c10::static_intrusive_pointer_cast<Replay>(context->saved_data["replay"].toCapsule());
-    const Tensor input = context->get_saved_variables()[0].detach().requires_grad_();
-    const at::AutoGradMode with_gradients(true);
-    replay->block(input).backward(gradients[0]);
-    return {input.grad(), Tensor()};
+  static Tensors backward(AutogradContext* context, const Tensors& gradients) {
+    const auto rule = c10::static_intrusive_pointer_cast<Rule>(context->saved_data["rule"].toCapsule());
+    Tensors result = std::exchange(rule->gradients, {})(gradients);
+    result.emplace_back();
+    return result;
   }
 };
+
+Tensors with_gradient(const Tensors& outputs, const Tensors& sources,
+                      std::function<Tensors(const Tensors&)> gradients) {
+  const auto rule = c10::make_intrusive<Rule>();
+  for (const Tensor& output : outputs) rule->outputs.push_back(output.detach());
+  rule->gradients = std::move(gradients);
+  return GivenGradient::apply(at::TensorList(sources), rule);
+}
+
+Tensors joined(Tensors first, const Tensors& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// Leaves, so that a gradient stops there even if one input was computed from another.
+Tensors as_leaves(const Tensors& inputs) {
+  Tensors leaves;
+  for (const Tensor& x : inputs) leaves.push_back(x.detach().requires_grad_(x.requires_grad()));
+  return leaves;
+}
+
+// Undefined for a source that needs no gradient or that the outputs do not depend on.
+Tensors differentiate(const Tensors& outputs, const Tensors& output_gradients,
+                      const Tensors& sources) {
+  Tensors roots;
+  Tensors root_gradients;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i].requires_grad() || !output_gradients[i].defined()) continue;
+    roots.push_back(outputs[i]);
+    root_gradients.push_back(output_gradients[i]);
+  }
+  Tensors result(sources.size());
+  if (roots.empty()) return result;
+  Tensors wanted = sources;
+  std::erase_if(wanted, [](const Tensor& source) { return !source.requires_grad(); });
+  const Tensors found = torch::autograd::grad(roots, wanted, root_gradients, false, false,
+                                              /*allow_unused=*/true);
+  for (size_t i = 0, next = 0; i < sources.size(); ++i) {
+    if (sources[i].requires_grad()) result[i] = found[next++];
+  }
+  return result;
+}
 
 }  // namespace
 
@@ -42,16 +104,54 @@ RecomputeMode::RecomputeMode(bool enabled) : earlier_(std::exchange(recompute_en
 
 RecomputeMode::~RecomputeMode() { recompute_enabled = earlier_; }
 
-bool recomputes(const Tensor& input) {
-  return recompute_enabled && at::GradMode::is_enabled() && input.requires_grad();
+bool recomputes() { return recompute_enabled && at::GradMode::is_enabled(); }
+
+void note_weight(const Tensor& weight) {
+  if (weight.defined() && weight.requires_grad()) WeightsRead::add(weight);
 }
 
-Tensor recomputed(const Tensor& output, const Tensor& input,
-                  std::function<Tensor(const Tensor&)> block) {
-  const auto replay = c10::make_intrusive<Replay>();
-  replay->output = output.detach();
-  replay->block = std::move(block);
-  return Recompute::apply(input, replay);
+Tensors recomputed(const Tensors& inputs, std::function<Tensors(Tensors)> block) {
+  const WeightsRead read;
+  Tensors outputs;
+  {
+    const at::NoGradGuard no_gradients;
+    for (const Tensor& input : inputs) outputs.push_back(input.clone());
+    outputs = block(std::move(outputs));
+  }
+  return with_gradient(
+      outputs, joined(inputs, read.weights()),
+      [leaves = as_leaves(inputs), weights = read.weights(),
+       block = std::move(block)](const Tensors& gradients) {
+        const at::AutoGradMode with_gradients(true);
+        const RecomputeMode only_once(false);
+        return differentiate(block(leaves), gradients, joined(leaves, weights));
+      });
+}
+
+Tensor summed_in_turn(const Tensors& inputs, int64_t count,
+                      const std::function<Tensor(const Tensors&, int64_t)>& term) {
+  const WeightsRead read;
+  const Tensors leaves = as_leaves(inputs);
+  Tensor total;
+  Tensors sums;  // In fp32, whatever the sources are.
+  for (int64_t index = 0; index < count; ++index) {
+    const Tensor value = term(leaves, index);
+    total = total.defined() ? total + value.detach() : value.detach();
+    const Tensors gradients =
+        differentiate({value}, {at::ones_like(value)}, joined(leaves, read.weights()));
+    sums.resize(gradients.size());
+    for (size_t i = 0; i < gradients.size(); ++i) {
+      if (!gradients[i].defined()) continue;
+      sums[i] = sums[i].defined() ? sums[i] + gradients[i] : gradients[i].to(at::kFloat);
+    }
+  }
+  return with_gradient({total}, joined(inputs, read.weights()),
+                       [sums = std::move(sums)](const Tensors& gradients) mutable {
+                         for (Tensor& sum : sums) {
+                           if (sum.defined()) sum = sum * gradients[0];
+                         }
+                         return std::move(sums);
+                       })[0];
 }
 
 }  // namespace stemloop::nn

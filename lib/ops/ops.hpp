@@ -8,12 +8,14 @@
 
 namespace stemloop::ops {
 
-// x W^T + b in the weight's dtype. A weight that needs no gradient is packed for oneDNN once.
+// x W^T + b in the weight's dtype. If built without gradients, it packs the weight for oneDNN.
 class Projection {
  public:
   Projection() = default;
   Projection(Tensor weight, Tensor bias);  // [out, in]; [out] or undefined
   Tensor operator()(const Tensor& x) const;
+  [[nodiscard]] const Tensor& weight() const { return weight_; }
+  [[nodiscard]] const Tensor& bias() const { return bias_; }
 
  private:
   Tensor weight_, bias_;

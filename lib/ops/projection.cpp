@@ -16,7 +16,7 @@ c10::OperatorHandle find_operator(const char* name) {
 }
 
 bool can_pack(const Tensor& weight) {
-  if (!weight.is_cpu() || weight.requires_grad() || !at::hasMKLDNN()) return false;
+  if (!weight.is_cpu() || at::GradMode::is_enabled() || !at::hasMKLDNN()) return false;
   if (weight.scalar_type() == at::kFloat) return true;
   static const bool supports_bf16 = [] {
     std::vector<c10::IValue> stack;

@@ -1,32 +1,34 @@
 #pragma once
 
-#include <map>
-#include <string>
 #include <vector>
 
-#include "pipeline/fold_recipe.hpp"
+#include "pipeline/fold_inputs.hpp"
+#include "pipeline/fold_split.hpp"
 
 namespace stemloop::pipeline {
 
-using EmbeddingsBySequence = std::map<std::string, seq::Embedding>;
-
-// Draws each step's targets, of similar lengths, and crops them to a common number of tokens.
-class FoldBatches {
+// Draws the entries for one pass of the network. They have similar lengths, the first the shortest.
+class EntrySampler {
  public:
-  FoldBatches(std::vector<data::Example> examples, EmbeddingsBySequence embeddings,
-              const weights::FoldArchitecture& architecture, const BatchOptions& options);
+  // With `weight_by_cluster`, every cluster is as likely as any other to give the first entry.
+  EntrySampler(const std::vector<data::Entry>& entries, const EntryIndices& pool,
+               bool weight_by_cluster, const BatchOptions& options);
 
-  [[nodiscard]] fold::Batch draw(const Random& random) const;  // On the CPU.
+  [[nodiscard]] EntryIndices draw(Random random) const;
 
  private:
-  [[nodiscard]] std::vector<const data::Example*> choose(Random random) const;
-  [[nodiscard]] data::Example crop(const data::Example& example, int size, Random random) const;
-  [[nodiscard]] fold::Features featurize(const mol::Complex& complex, const Random& random) const;
+  struct Candidate {
+    size_t index;
+    int tokens;
+    double weight_until;  // The sum of the weights, this one included.
+  };
 
-  std::vector<data::Example> examples_;  // Shortest first.
-  EmbeddingsBySequence embeddings_;
-  weights::FoldArchitecture architecture_;
+  std::vector<Candidate> candidates_;  // Shortest first.
   BatchOptions options_;
 };
+
+// The entries, cropped to a common number of tokens. On the CPU.
+fold::Batch load_batch(const FoldInputs& inputs, const EntryIndices& entries,
+                       const BatchOptions& options, const Random& random);
 
 }  // namespace stemloop::pipeline

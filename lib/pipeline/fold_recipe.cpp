@@ -6,6 +6,13 @@
 
 namespace stemloop::pipeline {
 
+weights::Sampling QuickSampling::over(weights::Sampling sampling) const {
+  if (cycles > 0) sampling.cycles = cycles;
+  if (steps > 0) sampling.steps = steps;
+  sampling.samples = samples;
+  return sampling;
+}
+
 std::vector<cli::Setting> FoldRecipe::settings() {
   weights::FoldArchitecture& a = model.architecture;
   fold::LossWeights& w = step.weights;
@@ -38,13 +45,24 @@ std::vector<cli::Setting> FoldRecipe::settings() {
       {"sampling.steps", &model.sampling.steps},
       {"sampling.gamma0", &model.sampling.gamma0},
       {"sampling.step_scale", &model.sampling.step_scale},
-      {"batch.longest_target", &batch.longest_target},
+      {"fusion.position", &a.fusion_position},
+      {"fusion.method", &a.fusion_method},
+      {"data.shortest", &data.filter.shortest},
+      {"data.longest", &data.filter.longest},
+      {"data.worst_resolution", &data.filter.worst_resolution},
+      {"data.most_of_one_base", &data.filter.most_of_one_base},
+      {"data.most_unknown", &data.filter.most_unknown},
+      {"data.released_from", &data.filter.released_from},
+      {"data.released_until", &data.filter.released_until},
+      {"data.alignments", &data.alignments},
+      {"data.weight_by_cluster", &data.weight_by_cluster},
       {"batch.crop_tokens", &batch.crop_tokens},
       {"batch.spatial_crop_chance", &batch.spatial_crop_chance},
       {"batch.targets", &batch.targets},
       {"batch.tokens", &batch.tokens},
       {"step.cycles", &step.cycles},
       {"step.diffusion_samples", &step.diffusion_samples},
+      {"step.diffusion_chunk", &step.diffusion_chunk},
       {"step.rollout_steps", &step.rollout.steps},
       {"step.rollout_every", &rollout_every},
       {"step.match_symmetric_atoms", &step.match_symmetric_atoms},
@@ -59,7 +77,24 @@ std::vector<cli::Setting> FoldRecipe::settings() {
       {"loss.pae", &w.pae},
       {"loss.best_resolution", &w.best_resolution},
       {"loss.worst_resolution", &w.worst_resolution},
+      {"validation.share", &validation.share},
+      {"validation.targets", &validation.targets},
+      {"validation.longest", &validation.longest},
+      {"validation.cycles", &validation.sampling.cycles},
+      {"validation.sampler_steps", &validation.sampling.steps},
+      {"validation.samples", &validation.sampling.samples},
+      {"confidence.cycles", &confidence_sampling.cycles},
+      {"confidence.sampler_steps", &confidence_sampling.steps},
+      {"confidence.samples", &confidence_sampling.samples},
+      {"train.low_rank", &low_rank},
   };
+  for (const auto& [section, stage] : {std::pair{"adapters.", &adapters}, {"confidence.", &confidence}}) {
+    all.insert(all.end(), {{cat(section, "steps"), &stage->steps},
+                           {cat(section, "warmup_steps"), &stage->warmup_steps},
+                           {cat(section, "schedule"), &stage->schedule},
+                           {cat(section, "rate"), &stage->rate},
+                           {cat(section, "ema_decay"), &stage->ema_decay}});
+  }
   std::ranges::copy(train.settings(), std::back_inserter(all));
   return all;
 }
@@ -92,6 +127,28 @@ void check(const FoldRecipe& recipe, const std::string& source) {
           "dropout must be at least 0 and below 1");
   require(std::min({w.diffusion, w.bond, w.smooth_lddt, w.distogram, w.confidence, w.pae}) >= 0,
           "loss weights cannot be negative");
+  require(std::min({step.diffusion_chunk, step.rollout.steps, batch.tokens, recipe.low_rank}) >= 0,
+          "step.diffusion_chunk, step.rollout_steps, batch.tokens and train.low_rank cannot be negative");
+  const ValidationOptions& validation = recipe.validation;
+  require(is_rate(validation.share), "validation.share must be at least 0 and below 1");
+  require(std::min(validation.targets, validation.longest) > 0,
+          "validation.targets and validation.longest must be positive");
+  for (const QuickSampling& sampling : {validation.sampling, recipe.confidence_sampling}) {
+    require(sampling.cycles >= 0 && sampling.steps >= 0 && sampling.samples > 0,
+            "in [validation] and [confidence], samples must be positive, and cycles and "
+            "sampler_steps 0 or more");
+  }
+  const std::string& alignments = recipe.data.alignments;
+  require(alignments == "available" || alignments == "required" || alignments == "none",
+          "data.alignments must be available, required or none");
+  require(recipe.low_rank == 0 || recipe.needs_start,
+          "train.low_rank adapts a trained model, so it needs model.needs_start = true");
+  recipe.data.filter.validate();
+  try {
+    weights::check_architecture(a);
+  } catch (const Error& error) {
+    throw InputError(source, error.what());
+  }
 }
 
 bool same_tensors(const weights::FoldArchitecture& first, const weights::FoldArchitecture& second) {
@@ -113,6 +170,13 @@ FoldRecipe read_fold_recipe(const std::string& name, const std::vector<std::stri
   check(recipe, name);
   if (recipe.needs_start && !start) {
     throw UsageError("the recipe ", name, " continues from a model; name one with --model");
+  }
+  const weights::FoldArchitecture& was = earlier.architecture;
+  if (was.lm_width > 0 && (recipe.model.architecture.fusion_position != was.fusion_position ||
+                           recipe.model.architecture.fusion_method != was.fusion_method)) {
+    throw InputError(start->path(), "is already fused (", was.fusion_position, ", ",
+                     was.fusion_method, "), in another way than the recipe ", name,
+                     " asks for; start from a model without fusion");
   }
   if (start && !same_tensors(recipe.model.architecture, earlier.architecture)) {
     throw InputError(start->path(), "has another architecture than the recipe ", name,

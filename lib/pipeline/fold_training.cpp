@@ -1,18 +1,16 @@
 #include "pipeline/fold_training.hpp"
 
-#include <ATen/Parallel.h>
-
-#include <future>
+#include <filesystem>
 #include <optional>
-#include <set>
 #include <utility>
 
-#include "core/hash.hpp"
 #include "core/log.hpp"
 #include "io/output.hpp"
-#include "lm/embedder.hpp"
-#include "mol/dictionary.hpp"
-#include "pipeline/fold_batches.hpp"
+#include "nn/low_rank.hpp"
+#include "pipeline/fold_comparison.hpp"
+#include "pipeline/fold_data.hpp"
+#include "pipeline/fold_passes.hpp"
+#include "weights/language_model.hpp"
 #include "weights/registry.hpp"
 
 namespace stemloop::pipeline {
@@ -30,115 +28,163 @@ void record_fusion(const io::Safetensors& file, weights::FoldModel& model) {
   model.language_model = language.name;
   model.language_model_hash = language.hash;
   model.architecture.lm_width = language.architecture.width;
-  log::note("fusing with ", language.name);
+  log::note("fusing with ", language.name, ": ", model.architecture.fusion_position, ", ",
+            model.architecture.fusion_method);
   if (model.licence.find(language.licence) != std::string::npos) return;
   log::warn("the result needs ", language.name, ", whose licence is ", language.licence);
   model.licence += cat(model.licence.empty() ? "" : "; ", language.name, ": ", language.licence);
 }
 
-// Whole chains are embedded once, as in prediction, and crops pick their rows.
-EmbeddingsBySequence embed_chains(const lm::Embedder& embedder,
-                                  const std::vector<data::Example>& examples) {
-  std::set<std::string> sequences;
-  for (const data::Example& example : examples) {
-    for (const mol::Chain& chain : example.complex.chains) {
-      if (chain.molecule == seq::Molecule::kRna) sequences.insert(chain.sequence);
+// Whatever the starting model lacks starts fresh. New adapters change nothing at first.
+nn::NamedTensors first_values(const std::optional<io::Safetensors>& start,
+                              const weights::FoldArchitecture& architecture, const Random& random) {
+  nn::NamedTensors values = start ? nn::map_tensors(*start) : nn::NamedTensors();
+  weights::Layout missing = weights::fold_layout(architecture);
+  std::erase_if(missing,
+                [&](const weights::TensorSpec& spec) { return values.contains(spec.name); });
+  values.merge(nn::initial_tensors(missing, random));
+  return values;
+}
+
+struct Run {
+  const train::RunOptions& options;
+  const FoldRecipe& recipe;
+  const FoldData& data;
+  const train::Processes& processes;
+  std::string settings;  // recipe.ini
+  Random random{options.seed};
+
+  [[nodiscard]] std::string path(const std::string& name) const {
+    return std::filesystem::path(options.output) / name;
+  }
+
+  void write_model(const std::string& file, const nn::NamedTensors& values, bool half) const {
+    const nn::NamedTensors stored =
+        nn::storable_tensors(values, weights::fold_layout(recipe.model.architecture), half);
+    weights::write_fold_model(file, recipe.model, nn::view_tensors(stored));
+  }
+
+  [[nodiscard]] std::string identity(const Stage& stage, const std::string& start_hash) const {
+    return cat(stage_settings(stage, recipe), "seed = ", options.seed,
+               "\ndata = ", data.inputs.set.hash(),
+               "\nvalidation = ", data.validation.inputs.set.hash(), "\nstart = ", start_hash,
+               "\nlanguage_model = ", recipe.model.language_model_hash, "\n");
+  }
+
+  [[nodiscard]] train::Outcome train_stage(const Stage& stage, const nn::NamedTensors& values,
+                                           const std::string& start_hash, int64_t stop_at) const {
+    const Random own = random.fork(stage.name);
+    train::Task task;
+    task.parameters =
+        stage_parameters(stage, recipe, values, processes.runtime().device, own.fork("low_rank"));
+    int64_t trained = 0;
+    for (const auto& [name, value] : task.parameters) {
+      if (value.requires_grad()) trained += value.numel();
     }
-  }
-  EmbeddingsBySequence embeddings;
-  for (seq::Embedding& embedding : embedder.embed({sequences.begin(), sequences.end()})) {
-    const std::string sequence = embedding.sequence;
-    embeddings.emplace(sequence, std::move(embedding));
-  }
-  return embeddings;
-}
-
-void drop_long_targets(std::vector<data::Example>& examples, int longest,
-                       const std::string& folder) {
-  if (longest <= 0) return;
-  const size_t dropped = std::erase_if(examples, [&](const data::Example& example) {
-    return std::ssize(example.complex.tokens) > longest;
-  });
-  if (examples.empty()) {
-    throw InputError(folder, "every structure has over ", longest,
-                     " tokens; raise batch.longest_target");
-  }
-  log::note("leaving out ", dropped, " structures of over ", longest, " tokens");
-}
-
-void report_confidence_targets(const std::vector<data::Example>& examples,
-                               const FoldRecipe& recipe) {
-  const fold::LossWeights& w = recipe.step.weights;
-  if (w.confidence == 0 || recipe.step.rollout.steps == 0) return;
-  const auto outside = std::ranges::count_if(examples, [&](const data::Example& example) {
-    return example.resolution < w.best_resolution || example.resolution > w.worst_resolution;
-  });
-  if (outside == 0) return;
-  log::warn("the confidence head will not learn from ", outside, " of ", examples.size(),
-            " structures, which state no resolution from ", w.best_resolution, " to ",
-            w.worst_resolution, " A; see loss.best_resolution and loss.worst_resolution");
-}
-
-std::string fingerprint(const std::vector<data::Example>& examples) {
-  Hasher hasher;
-  for (const data::Example& example : examples) {
-    hasher.add(example.name);
-    hasher.add(std::as_bytes(std::span(example.positions)));
-  }
-  return hasher.hex();
-}
-
-// One step's loss. The next step's batch is prepared meanwhile.
-class StepLoss {
- public:
-  StepLoss(const FoldBatches& batches, const FoldRecipe& recipe, const ops::Runtime& runtime,
-           const Random& random)
-      : batches_(batches), recipe_(recipe), runtime_(runtime), random_(random) {}
-
-  train::Loss operator()(const nn::NamedTensors& parameters, int64_t step) {
-    fold::Batch batch = step == next_step_ ? next_.get() : draw(step);
-    next_step_ = step + 1;
-    next_ = std::async(std::launch::async, [this, step] { return draw(step + 1); });
-    batch.features = batch.features.to(runtime_.device);
-    batch.labels = batch.labels.to(runtime_.device);
-
-    const Random random = random_.fork(step);
-    fold::StepOptions options = recipe_.step;
-    options.cycles = 1 + static_cast<int>(random.fork("cycles").below(options.cycles));
-    options.rollout.gamma0 = recipe_.model.sampling.gamma0;
-    options.rollout.step_scale = recipe_.model.sampling.step_scale;
-    if (step % recipe_.rollout_every != 0) options.rollout.steps = 0;
-    const fold::Dropout dropout(recipe_.pair_dropout, recipe_.msa_dropout, random.fork("dropout"),
-                                runtime_.device);
-    fold::Objective objective =
-        fold::evaluate_objective(fold::Network(nn::Scope(parameters, runtime_)), batch, options,
-                                 fold::SeededDraws(random, {}), dropout);
-    std::string names;
-    for (const data::Example& example : batch.examples) {
-      names += (names.empty() ? "" : ", ") + example.name;
+    log::note("stage [", stage.name, "]: ", trained, " parameters learn (",
+              processes.runtime().describe(), ")");
+    task.identity = identity(stage, start_hash);
+    const FoldPasses passes(stage, recipe, data.inputs, data.training, task.parameters,
+                            processes.runtime(), own);
+    task.load = [&](int64_t step, int64_t part) { return passes.load(step, part); };
+    train::Options schedule = stage.options;
+    if (data.validation.targets.empty()) {
+      schedule.validate_every = schedule.patience = 0;
+    } else {
+      // The same noise every time, so that scores differ by the weights alone.
+      task.validate = [&](const nn::NamedTensors& averaged) {
+        return summarise(
+            data.validation.score(nn::merge_low_rank(averaged),
+                                  recipe.validation.sampling.over(recipe.model.sampling),
+                                  random.fork("validation"), processes),
+            stage.kind == Stage::Kind::kConfidence);
+      };
     }
-    return {objective.total, std::move(objective.terms), names};
+    task.save_model = [&](const std::string& file, const nn::NamedTensors& averaged) {
+      const at::NoGradGuard no_gradients;
+      // What an earlier --max-steps left is out of date from here on.
+      for (const char* name : {"model.safetensors", "before_after.tsv", "before_after_targets.tsv"}) {
+        std::filesystem::remove(path(name));
+      }
+      write_model(file, nn::merge_low_rank(averaged), /*half=*/false);
+      io::write_file(path("recipe.ini"), settings);
+      io::write_file(path("split.tsv"), data.split_table);
+    };
+    return train::run(task, schedule, processes, path(stage.name), stop_at);
   }
 
- private:
-  [[nodiscard]] fold::Batch draw(int64_t step) const {
-    return batches_.draw(random_.fork(step).fork("batch"));
+  // With the model's full sampling, and other noise than validation chose the step by.
+  void compare(const nn::NamedTensors& before, const nn::NamedTensors& after) const {
+    const Validation& validation = data.validation;
+    log::note("predicting ", validation.targets.size(), " validation targets, before and after");
+    const auto score = [&](const nn::NamedTensors& values) {
+      return validation.score(values, recipe.model.sampling, random.fork("comparison"), processes);
+    };
+    const std::vector<TargetScores> earlier = score(before);
+    const std::vector<TargetScores> later = score(after);
+    if (!processes.leads()) return;
+    std::vector<ComparedTarget> targets;
+    for (size_t i = 0; i < earlier.size(); ++i) {
+      const data::Entry& entry = validation.inputs.set.entries()[validation.targets[i]];
+      targets.push_back({entry.name, entry.cluster, earlier[i], later[i]});
+    }
+    const std::string table = comparison_table(targets);
+    io::write_file(path("before_after_targets.tsv"), comparison_by_target(targets));
+    io::write_file(path("before_after.tsv"), table);
+    io::write_file("-", table);
   }
 
-  const FoldBatches& batches_;
-  const FoldRecipe& recipe_;
-  ops::Runtime runtime_;
-  Random random_;
-  int64_t next_step_ = -1;
-  std::future<fold::Batch> next_;
+  void train_all(const std::vector<Stage>& stages,
+                 const std::optional<io::Safetensors>& start) const {
+    const nn::NamedTensors first =
+        first_values(start, recipe.model.architecture, random.fork("parameters"));
+    nn::NamedTensors values = first;
+    std::string hash = recipe.model.hash;
+    int64_t done = 0;
+    bool finished = true;
+    for (const Stage& stage : stages) {
+      finished = finished && (options.max_steps == 0 || done < options.max_steps);
+      if (!finished) break;
+      const train::Outcome outcome =
+          train_stage(stage, values, hash, options.max_steps == 0 ? 0 : options.max_steps - done);
+      const io::Safetensors result(path(stage.name + "/model.safetensors"));
+      hash = weights::describe_fold_model(result).hash;
+      values = nn::map_tensors(result);
+      done += outcome.steps;
+      finished = outcome.finished;
+    }
+    if (processes.leads()) {
+      write_model(path("model.safetensors"), values, recipe.train.half_precision_model);
+      log::note("the result is ", path("model.safetensors"));
+    }
+    if (finished && start && !data.validation.targets.empty()) compare(first, values);
+    processes.wait_for_all();
+  }
 };
+
+// A run replaces its own models, so it must not start from one of them.
+void check_start_is_elsewhere(const io::Safetensors& start, const std::string& output) {
+  namespace fs = std::filesystem;
+  for (const char* stage : {".", "adapters", "train", "confidence"}) {
+    std::error_code absent;
+    if (fs::equivalent(start.path(), fs::path(output) / stage / "model.safetensors", absent)) {
+      throw UsageError("--model is a file that this run would replace; choose another -o");
+    }
+  }
+}
 
 }  // namespace
 
 void train_fold_model(const FoldTrainingRequest& request) {
+  const train::Processes processes(request.run.compute);
   std::optional<io::Safetensors> start;
-  if (!request.model.empty()) start.emplace(weights::find_model(Family::kFold, request.model));
-  FoldRecipe recipe = read_fold_recipe(request.recipe, request.overrides, start);
+  std::optional<weights::FoldModel> earlier;
+  if (!request.model.empty()) {
+    earlier = weights::describe_fold_model(
+        start.emplace(weights::find_model(Family::kFold, request.model)));
+    check_start_is_elsewhere(*start, request.run.output);
+  }
+  FoldRecipe recipe = read_fold_recipe(request.run.recipe, request.run.overrides, start);
   weights::FoldModel& model = recipe.model;
   if (!request.language_model.empty()) model.language_model = request.language_model;
   const std::string settings = cli::format_recipe(recipe.settings());
@@ -147,41 +193,12 @@ void train_fold_model(const FoldTrainingRequest& request) {
     record_fusion(language.emplace(weights::find_model(Family::kLanguage, model.language_model)),
                   model);
   }
-  const ops::Runtime runtime = ops::start_runtime(request.compute);
-  train::check_folder(request.output);
+  const std::vector<Stage> stages = plan_stages(recipe, processes.count());
+  train::check_folder(request.run.output);
 
-  std::vector<data::Example> examples =
-      data::read_examples(request.data, mol::Dictionary(request.component_files),
-                          model.architecture.generation, at::get_num_threads());
-  drop_long_targets(examples, recipe.batch.longest_target, request.data);
-  log::note("training on ", examples.size(), " structures (", runtime.describe(), ")");
-  report_confidence_targets(examples, recipe);
-  EmbeddingsBySequence embeddings;
-  if (language) embeddings = embed_chains(lm::Embedder(*language, runtime), examples);
-
-  nn::NamedTensors values = start ? nn::map_tensors(*start) : nn::NamedTensors();
-  // Whatever the checkpoint lacks starts fresh. New fusion weights are zero, and so change nothing.
-  const Random random(request.seed);
-  const weights::Layout layout = weights::fold_layout(model.architecture);
-  weights::Layout missing = layout;
-  std::erase_if(missing,
-                [&](const weights::TensorSpec& spec) { return values.contains(spec.name); });
-  values.merge(nn::initial_tensors(missing, random.fork("parameters")));
-
-  train::Task task;
-  task.parameters = nn::trainable_tensors(std::exchange(values, {}), layout, runtime.device);
-  task.identity =
-      cat(settings, "seed = ", request.seed, "\ndata = ", fingerprint(examples),
-          "\nstart = ", model.hash, "\nlanguage_model = ", model.language_model_hash, "\n");
-  const FoldBatches batches(std::move(examples), std::move(embeddings), model.architecture,
-                            recipe.batch);
-  StepLoss step_loss(batches, recipe, runtime, random.fork("steps"));
-  task.loss = [&](int64_t step) { return step_loss(task.parameters, step); };
-  task.save_model = [&](const std::string& path, const nn::NamedTensors& averaged) {
-    weights::write_fold_model(path, model, nn::view_tensors(averaged));
-    io::write_file(request.output + "/recipe.ini", settings);
-  };
-  train::run(task, recipe.train, request.output, request.max_steps);
+  const FoldData data = prepare_data(request, recipe, language, processes);
+  data.describe(model, recipe.data, earlier);
+  Run{request.run, recipe, data, processes, settings}.train_all(stages, start);
 }
 
 }  // namespace stemloop::pipeline

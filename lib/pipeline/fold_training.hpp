@@ -1,21 +1,19 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
-#include "core/compute.hpp"
+#include "train/run_options.hpp"
 
 namespace stemloop::pipeline {
 
 struct FoldTrainingRequest {
-  std::string recipe, data, output;
+  train::RunOptions run;
+  std::string data;
+  std::string validation;      // Another set; empty to hold out the recipe's share of `data`.
   std::string model;           // To start from; empty for scratch.
   std::string language_model;  // Overrides the recipe's and the model's.
-  std::vector<std::string> overrides, component_files;
-  int64_t max_steps = 0;
-  uint64_t seed = 101;
-  ComputeOptions compute;
+  std::vector<std::string> features, component_files;
 };
 
 void train_fold_model(const FoldTrainingRequest& request);

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "weights/fold_model.hpp"
+#include "weights/fusion_layout.hpp"
 #include "weights/layout_scope.hpp"
 
 namespace stemloop::weights {
@@ -65,8 +66,7 @@ class Network {
     diffusion(root / "diffusion_module");
     root.linear("distogram_head.linear", kPairBins, sizes_.c_z, kZeros, /*bias=*/true);
     confidence(root / "confidence_head");
-    // Zero, so that fusing a trained model starts by changing nothing.
-    if (sizes_.lm_width > 0) root.tensor(kFusionWeight, {sizes_.c_s, sizes_.lm_width}, kZeros);
+    if (sizes_.lm_width > 0) add_fusion(root, sizes_, c_inputs_);
   }
 
  private:

@@ -1,5 +1,6 @@
 #include "weights/fold_model.hpp"
 
+#include "weights/fusion_layout.hpp"
 #include "weights/model_file.hpp"
 
 namespace stemloop::weights {
@@ -34,6 +35,8 @@ Fields architecture_fields(FoldArchitecture& sizes) {
       {"diffusion_heads", &sizes.diffusion_heads, 1, kMostChannels},
       {"confidence_blocks", &sizes.confidence_blocks, 0, kMostBlocks},
       {"lm_width", &sizes.lm_width, 0, kMostChannels},
+      {"fusion_position", &sizes.fusion_position},
+      {"fusion_method", &sizes.fusion_method},
   };
 }
 
@@ -71,6 +74,7 @@ void check_architecture(const FoldArchitecture& architecture) {
   check_heads("c_atom", sizes.c_atom, "atom_heads", sizes.atom_heads);
   check_heads("c_token", sizes.c_token, "diffusion_heads", sizes.diffusion_heads);
   check_heads("template_hidden", sizes.template_hidden, "template_heads", sizes.template_heads);
+  find_fusion(sizes);
 }
 
 FoldModel describe_fold_model(const io::Safetensors& file) {

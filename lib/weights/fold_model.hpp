@@ -20,12 +20,11 @@ struct FoldArchitecture {
   int pairformer_blocks = 48, single_heads = 16, triangle_heads = 4;
   int c_token = 768, c_fourier = 256, diffusion_blocks = 24, diffusion_heads = 16;
   int confidence_blocks = 4;
-  int lm_width = 0;  // Above 0: embeddings are added in single conditioning, through kFusionWeight.
+  int lm_width = 0;  // Above 0: embeddings of this width are fused.
+  std::string fusion_position = "single_conditioning", fusion_method = "add";
 
   bool operator==(const FoldArchitecture&) const = default;
 };
-
-constexpr const char* kFusionWeight = "fusion.single_conditioning.weight";  // [c_s, lm_width]
 
 // How the model is meant to be run.
 struct Sampling {
@@ -51,7 +50,8 @@ struct FoldModel {
   bool operator==(const FoldModel&) const = default;
 };
 
-// Throws if a size is out of range, or a width does not divide into its heads.
+// Throws if a size is out of range, a width does not divide into its heads, or the fusion is
+// unknown.
 void check_architecture(const FoldArchitecture& architecture);
 
 Layout fold_layout(const FoldArchitecture& architecture);

@@ -76,7 +76,7 @@ TEST(Layout, FollowsTheArchitecture) {
     EXPECT_FALSE(spec.name.starts_with("msa_") || spec.name.starts_with("template_")) << spec.name;
   }
   using testing::ElementsAre;
-  EXPECT_THAT(shapes[kFusionWeight], ElementsAre(48, 7));
+  EXPECT_THAT(shapes["fusion.single_conditioning.add.value.weight"], ElementsAre(48, 7));
   EXPECT_THAT(shapes["linear_no_bias_sinit.weight"], ElementsAre(48, 75));
   EXPECT_THAT(shapes["pairformer_stack.blocks.0.tri_mul_in.linear_a_p.weight"],
               ElementsAre(24, 24));

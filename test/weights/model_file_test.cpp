@@ -80,9 +80,10 @@ TEST_F(ModelFile, BareCheckpointsAreSentToTheImporter) {
 
 TEST_F(ModelFile, IncompleteModelsAreNotWritten) {
   io::TensorViews tensors = weights.tensors();
-  tensors.erase(kFusionWeight);
+  const std::string name = "fusion.single_conditioning.add.value.weight";
+  tensors.erase(name);
   EXPECT_TRUE(contains(error_from([&] { write_fold_model(other, model, tensors); }),
-                       std::string("1 missing: ") + kFusionWeight));
+                       "1 missing: " + name));
   EXPECT_FALSE(std::filesystem::exists(other));
 }
 
