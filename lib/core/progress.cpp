@@ -11,7 +11,8 @@ namespace {
 
 void draw(const std::string& label, int64_t percent, const std::string& detail) {
   constexpr int64_t kBarWidth = 25;
-  constexpr size_t kLabelWidth = 45, kLineWidth = 79;  // The line must not wrap on 80 columns.
+  constexpr size_t kLabelWidth = 45;
+  constexpr size_t kLineWidth = 79;  // The line must not wrap on 80 columns.
   const int64_t filled = percent * kBarWidth / 100;
   const std::string line = cat(label.substr(0, kLabelWidth), " [", std::string(filled, '='),
                                std::string(kBarWidth - filled, ' '), "] ", percent, '%', detail);

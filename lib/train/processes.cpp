@@ -100,7 +100,7 @@ std::vector<std::string> Processes::gather(const std::string& bytes) const {
   all = sum(all);
 
   std::vector<std::string> pieces;
-  const uint8_t* next = all.const_data_ptr<uint8_t>();
+  const auto* next = all.const_data_ptr<uint8_t>();
   for (const int64_t size : at::IntArrayRef(sizes.const_data_ptr<int64_t>(), count())) {
     pieces.emplace_back(next, next + size);
     next += size;

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <filesystem>
+#include <future>
 
 #include <gtest/gtest.h>
 
@@ -9,6 +10,7 @@
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
+#include "train/socket.hpp"
 
 namespace stemloop::test {
 namespace {
@@ -28,6 +30,7 @@ steps = 60
 warmup_steps = 5
 rate = 0.02
 log_every = 20
+validate_every = 20
 )";
 
 // Each sequence is made of A and U, or of G and C: only context can bring the loss towards ln 2.
@@ -44,10 +47,14 @@ std::string two_letter_sequences() {
 
 class RnaLmTrain : public testing::Test {
  protected:
-  [[nodiscard]] Result train(const std::string& folder, std::vector<std::string> words = {}) const {
-    words.insert(words.end(), {"--recipe", recipe, "--data", data, "--device", "cpu", "--threads",
-                               "1", "-o", scratch.path(folder)});
-    return run_tool("rna-lm-train", words);
+  [[nodiscard]] Result train(const std::string& folder, const std::vector<std::string>& words = {},
+                             std::vector<std::string> command = {}) const {
+    command.insert(command.begin(), "env");  // What it holds so far are variables.
+    command.insert(command.end(),
+                   {tool_path("rna-lm-train"), "--recipe", recipe, "--data", data, "--device",
+                    "cpu", "--threads", "1", "-o", scratch.path(folder)});
+    command.insert(command.end(), words.begin(), words.end());
+    return run(command);
   }
 
   Scratch scratch;
@@ -58,10 +65,10 @@ class RnaLmTrain : public testing::Test {
 TEST_F(RnaLmTrain, LearnsFromContextResumesExactlyAndGivesAUsableModel) {
   const Result result = train("whole");
   ASSERT_EQ(result.status, 0) << result.err;
-  const auto rows = io::read_table(scratch.path("whole/log.tsv"), {"held_out"});
-  ASSERT_EQ(rows.size(), 3);
+  const auto rows = io::read_table(scratch.path("whole/validation.tsv"), {"log_likelihood"});
+  ASSERT_EQ(rows.size(), 4);
   // Without context the best is 1.33; a target that leaked would give nearly 0.
-  EXPECT_NEAR(std::stod(rows.back().cells[0]), std::log(2.0), 0.15);
+  EXPECT_NEAR(-std::stod(rows.back().cells[0]), std::log(2.0), 0.15);
 
   const std::string model = scratch.path("whole/model.safetensors");
   ASSERT_EQ(train("parts", {"--max-steps", "25"}).status, 0);
@@ -74,6 +81,24 @@ TEST_F(RnaLmTrain, LearnsFromContextResumesExactlyAndGivesAUsableModel) {
   const Result embedded =
       run_tool("rna-embed", {"--model", model, "-", "-o", scratch.path("features")}, ">a\nAUUA\n");
   EXPECT_EQ(embedded.status, 0) << embedded.err;
+}
+
+TEST_F(RnaLmTrain, TwoProcessesGiveOnesModel) {
+  const std::vector<std::string> words{"--set", "train.batch=2", "--precision",
+                                       "fp32",  "--max-steps",   "10"};
+  ASSERT_EQ(train("one", words).status, 0);
+  const int port = train::port_of(train::listen_on(0, /*loopback_only=*/true));
+  const auto process = [&](int rank) {
+    return train(
+        "two", words,
+        {cat("RANK=", rank), "WORLD_SIZE=2", "MASTER_ADDR=127.0.0.1", cat("MASTER_PORT=", port)});
+  };
+  std::future<Result> second = std::async(std::launch::async, process, 1);
+  EXPECT_EQ(process(0).status, 0);
+  EXPECT_EQ(second.get().err, "");
+  // A sum of two has only one order, so here even the rounding is the same.
+  EXPECT_TRUE(read_file(scratch.path("one/model.safetensors")) ==
+              read_file(scratch.path("two/model.safetensors")));
 }
 
 TEST_F(RnaLmTrain, ABadSettingIsNamedBeforeAnythingIsWritten) {

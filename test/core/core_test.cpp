@@ -25,6 +25,13 @@ TEST(Hash, MatchesXxhsumHoweverTheInputIsCut) {
   EXPECT_EQ(hasher.hex(), "053eede8bfa76d723eeba806f7f1f48d");
 }
 
+TEST(Progress, WritesADurationInItsTwoLargestUnits) {
+  EXPECT_EQ(format_duration(-3), "0 s");
+  EXPECT_EQ(format_duration(59.6), "1 min 0 s");
+  EXPECT_EQ(format_duration(12000), "3 h 20 min");
+  EXPECT_EQ(format_duration(187200), "2 d 4 h");
+}
+
 TEST(Parallel, VisitsEveryIndexOnce) {
   for (const int threads : {0, 1, 3, 200}) {
     std::vector<std::atomic<int>> visits(100);

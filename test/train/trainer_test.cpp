@@ -4,15 +4,17 @@
 #include <cmath>
 #include <csignal>
 #include <filesystem>
+#include <future>
 #include <thread>
 
 #include <gtest/gtest.h>
 
+#include "columns.hpp"
 #include "core/log.hpp"
-#include "io/table.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "train/muon.hpp"
+#include "train/run_folder.hpp"
 
 namespace stemloop::train {
 namespace {
@@ -68,25 +70,35 @@ class Trainer : public testing::Test {
     }
     task.embedding_tables = {"table"};
     task.identity = identity;
-    task.loss = [&](int64_t step) {
-      Loss loss = loss_of(task.parameters, step);
-      if (interfere) interfere(step, task.parameters, loss);
-      return loss;
+    task.load = [&](int64_t step, int64_t part) -> Part {
+      if (on_load) on_load(step);
+      return [&, step, part] {
+        Loss loss = loss_of(task.parameters, (step * options.batch) + part);
+        if (interfere) interfere(step, task.parameters, loss);
+        return loss;
+      };
     };
-    task.save_model = [&](const std::string& /*path*/, const nn::NamedTensors& averaged) {
-      for (const auto& [name, value] : averaged) saved[name] = value.detach().clone();
+    task.validate = validate;
+    task.save_model = [&](const std::string& path, const nn::NamedTensors& averaged) {
+      for (const auto& [name, value] : averaged) saved[name] = value.clone();
+      io::write_safetensors(path, nn::view_tensors(averaged), {});
     };
-    run(task, options, scratch.path(folder), stop_at);
+    outcome = run(task, options, processes, scratch.path(folder), stop_at);
     return saved;
   }
 
-  [[nodiscard]] std::vector<std::string> column(const std::string& folder,
-                                                const std::string& name) const {
-    std::vector<std::string> cells;
-    for (const auto& row : io::read_table(scratch.path(folder + "/log.tsv"), {"step"}, {name})) {
-      cells.push_back(row.cells[1]);
-    }
-    return cells;
+  [[nodiscard]] Cells column(const std::string& folder, const std::string& name) const {
+    return column_of(scratch.path(folder + "/log.tsv"), name);
+  }
+
+  // Each validation gets the score of the step that it follows.
+  void script_scores(const std::map<int64_t, double>& scores) {
+    interfere = [this](int64_t step, const nn::NamedTensors&, Loss&) { steps_done = step + 1; };
+    validate = [this, scores](const nn::NamedTensors&) {
+      EXPECT_FALSE(at::GradMode::is_enabled());
+      return Scores{{"score", scores.at(steps_done)}, {"other", -scores.at(steps_done)}};
+    };
+    steps_done = 0;
   }
 
   static void expect_identical(const nn::NamedTensors& a, const nn::NamedTensors& b) {
@@ -97,10 +109,13 @@ class Trainer : public testing::Test {
   Options options;
   std::string identity = "rate = 1\nseed = 1\n";
   std::function<void(int64_t, const nn::NamedTensors&, Loss&)> interfere;
+  std::function<void(int64_t)> on_load;
+  std::function<Scores(const nn::NamedTensors&)> validate;
+  const Processes processes{{.device = "cpu", .threads = 1}};
   nn::NamedTensors saved;
+  Outcome outcome;
+  int64_t steps_done = 0;
 };
-
-using Cells = std::vector<std::string>;
 
 TEST_F(Trainer, MatchesPyTorchWithClippingAndAbsentGradients) {
   const nn::NamedTensors expected =
@@ -229,6 +244,7 @@ TEST_F(Trainer, StopsWithoutAModelWhenEveryStepFails) {
 TEST_F(Trainer, LogsEachTermsMeanOverTheStepsThatHadIt) {
   options.steps = 6;
   options.log_every = 4;
+  train("run", 3);  // A pause leaves no row of its own.
   train("run");
   EXPECT_EQ(column("run", "odd"), (Cells{"2", "5"}));
   EXPECT_EQ(column("run", "rate"), (Cells{"0.05", "0.05"}));
@@ -247,11 +263,148 @@ TEST_F(Trainer, ATimeLimitEndsTheRunAndOutlivesARestart) {
   EXPECT_EQ(steps, 1);
 }
 
-TEST_F(Trainer, HalfPrecisionSparesFrozenTensors) {
-  options.half_precision_model = true;
+TEST_F(Trainer, AccumulationEqualsTheLargeBatch) {
+  options.batch = 3;
+  const nn::NamedTensors accumulated = train("parts");
+  options.batch = 1;
+  interfere = [](int64_t step, const nn::NamedTensors& parameters, Loss& loss) {
+    loss.total = (loss_of(parameters, 3 * step).total + loss_of(parameters, (3 * step) + 1).total +
+                  loss_of(parameters, (3 * step) + 2).total) /
+                 3;
+  };
+  for (const auto& [name, value] : train("whole")) {
+    EXPECT_LT(max_error(value, accumulated.at(name)), 1e-6) << name;  // fp32 rounding
+  }
+  // Adam would hide a wrong scale.
+  for (const char* name : {"gradient_norm", "loss"}) {
+    EXPECT_NEAR(std::stod(column("parts", name)[3]) / std::stod(column("whole", name)[3]), 1, 2e-5);
+  }
+  EXPECT_EQ(column("parts", "odd"), (Cells{"1", "4", "7", "10"}));
+}
+
+TEST_F(Trainer, LoadsTheNextStepDuringThisOneAndFailsOnlyWhenABadPartIsDue) {
+  std::promise<void> loading_second;
+  on_load = [&](int64_t step) {
+    if (step == 1) loading_second.set_value();
+    if (step == 2) throw Error("a bad file");
+  };
+  interfere = [&](int64_t step, const nn::NamedTensors&, Loss&) {
+    steps_done = step + 1;
+    if (step > 0) return;
+    EXPECT_EQ(loading_second.get_future().wait_for(std::chrono::seconds(30)),
+              std::future_status::ready);
+  };
+  EXPECT_EQ(error_from([&] { train("run"); }), "a bad file");
+  EXPECT_EQ(steps_done, 2);
+}
+
+TEST_F(Trainer, ValidatesFirstLastAndBetween) {
+  options.steps = 5;
+  options.validate_every = 2;
+  script_scores({{0, 9}, {2, 1}, {4, 2}, {5, 3}});
+  train("run");
+  const std::string table = scratch.path("run/validation.tsv");
+  EXPECT_EQ(column_of(table, "step"), (Cells{"0", "2", "4", "5"}));
+  EXPECT_EQ(column_of(table, "other"), (Cells{"-9", "-1", "-2", "-3"}));
+  EXPECT_EQ(outcome.kept_step, 5);
+  EXPECT_TRUE(contains(test::read_file(scratch.path("run/loss.svg")), ">validation score<"));
+}
+
+TEST_F(Trainer, StopsEarlyAndKeepsTheBestWhereverItPauses) {
+  options.steps = 100;
+  options.ema_decay = 0.5;
+  const nn::NamedTensors fourth = train("plain", 4);
+  options.validate_every = 2;
+  options.patience = 2;
+  script_scores({{0, NAN}, {2, 1}, {4, 5}, {5, 7}, {6, 5}, {7, 0}, {8, NAN}});
+
+  // A pause is validated too, but that does not count once the run goes on.
+  train("run", 5);
+  EXPECT_EQ(std::tuple(outcome.steps, outcome.kept_step, outcome.finished),
+            std::tuple(5, 5, false));
+  expect_identical(train("run", 7), fourth);
+  EXPECT_FALSE(outcome.finished);
+  expect_identical(train("run"), fourth);
+  EXPECT_EQ(std::tuple(outcome.steps, outcome.kept_step, outcome.finished), std::tuple(8, 4, true));
+  EXPECT_EQ(column_of(scratch.path("run/validation.tsv"), "step"),
+            (Cells{"0", "2", "4", "6", "8"}));
+}
+
+TEST_F(Trainer, AFinishedRunRewritesNothingButALostModel) {
   const nn::NamedTensors model = train("run");
-  EXPECT_EQ(model.at("wide").scalar_type(), at::kHalf);
-  EXPECT_EQ(model.at("z_frozen").scalar_type(), at::kFloat);
+  const std::string checkpoint = scratch.path("run/checkpoint.safetensors");
+  const auto written = std::filesystem::last_write_time(checkpoint);
+  saved.clear();
+  EXPECT_TRUE(train("run").empty());
+  EXPECT_EQ(std::filesystem::last_write_time(checkpoint), written);
+  EXPECT_EQ(std::tuple(outcome.steps, outcome.finished), std::tuple(4, true));
+  std::filesystem::remove(scratch.path("run/model.safetensors"));
+  expect_identical(model, train("run"));
+}
+
+TEST_F(Trainer, RefusesAFolderThatIsBusyOrHoldsAnotherModel) {
+  const std::string model = scratch.write("run/model.safetensors", "precious");
+  EXPECT_TRUE(contains(error_from([&] { train("run"); }), "has no checkpoint beside it"));
+  EXPECT_EQ(test::read_file(model), "precious");
+  const FolderLock lock(scratch.path("run"));
+  EXPECT_TRUE(contains(error_from([&] { train("run"); }), "another job is training here"));
+}
+
+TEST_F(Trainer, TheCheckpointHoldsNothingThatDoesNotChange) {
+  train("run");
+  const io::Safetensors file(scratch.path("run/checkpoint.safetensors"));
+  EXPECT_TRUE(file.tensors().contains("parameter/wide"));
+  for (const auto& [name, tensor] : file.tensors()) {
+    EXPECT_FALSE(name.ends_with("z_frozen") || name.starts_with("average/")) << name;
+  }
+}
+
+TEST_F(Trainer, TheCountOfSkippedStepsOutlivesARestart) {
+  options.steps = 1000;
+  interfere = [&](int64_t step, const nn::NamedTensors&, Loss& loss) {
+    steps_done = step + 1;
+    if (step > 0) loss.total = loss.total * NAN;
+  };
+  testing::internal::CaptureStderr();
+  train("run", 15);
+  EXPECT_TRUE(contains(error_from([&] { train("run"); }), "the last 20 steps were not finite"));
+  testing::internal::GetCapturedStderr();
+  EXPECT_EQ(steps_done, 21);
+}
+
+TEST_F(Trainer, AStepMayHaveNoGradientButNotEveryStep) {
+  const nn::NamedTensors two_steps = train("clean", 2);
+  int64_t first_constant = 2;
+  interfere = [&](int64_t step, const nn::NamedTensors&, Loss& loss) {
+    if (step >= first_constant) loss.total = loss.total.detach();
+  };
+  expect_identical(train("some"), two_steps);
+  first_constant = 0;
+  EXPECT_TRUE(contains(error_from([&] { train("all"); }), "no trainable parameter"));
+}
+
+TEST_F(Trainer, ASignalTooLateForOneRunStopsTheNext) {
+  interfere = [](int64_t step, const nn::NamedTensors&, Loss&) {
+    if (step == 3) std::raise(SIGTERM);
+  };
+  train("first");
+  EXPECT_TRUE(contains(error_from([&] { train("second"); }), "by a signal after step 0"));
+}
+
+TEST(Schedule, SharesScaleWithTheRun) {
+  Options options;
+  options.schedule = "constant";
+  options.rate = 2;
+  options.warmup_share = 0.1;
+  options.ema_share = 0.25;
+  for (const int64_t steps : {40, 400000}) {
+    options.steps = steps;
+    EXPECT_DOUBLE_EQ(options.rate_at((steps / 20) - 1, 0), 1);
+    EXPECT_DOUBLE_EQ(options.rate_at(steps - 1, 0), 2);
+    EXPECT_DOUBLE_EQ(options.average_decay(), steps == 40 ? 0.9 : 0.99999);
+  }
+  options.ema_decay = 0;
+  EXPECT_EQ(options.average_decay(), 0);
 }
 
 TEST(Schedule, WarmsUpThenDecays) {
