@@ -28,8 +28,4 @@ Tensor superpose(const Tensor& moving, const Tensor& target, const Tensor& weigh
   return rotate(centred, rotations.to(moving.device(), at::kFloat)) + centre;
 }
 
-Tensor distances(const Tensor& from, const Tensor& to) {
-  return at::linalg_vector_norm(from.unsqueeze(-2) - to.unsqueeze(-3), 2, -1);
-}
-
 }  // namespace stemloop::fold

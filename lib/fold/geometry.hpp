@@ -1,7 +1,7 @@
 // Rigid-body arithmetic on [batch, samples, atoms, 3].
 #pragma once
 
-#include "ops/runtime.hpp"
+#include "ops/reference.hpp"
 
 namespace stemloop::fold {
 
@@ -14,7 +14,6 @@ Tensor rotate(const Tensor& x, const Tensor& rotations);
 // AF3 Algorithm 28: `moving` superposed on `target`, without gradients.
 Tensor superpose(const Tensor& moving, const Tensor& target, const Tensor& weights);
 
-// [..., m, 3] and [..., n, 3] to [..., m, n], by differences: at::cdist's product form is inexact.
-Tensor distances(const Tensor& from, const Tensor& to);
+using ops::reference::distances;
 
 }  // namespace stemloop::fold

@@ -6,36 +6,69 @@
 
 namespace stemloop::fold {
 
-TriangleMultiplication::TriangleMultiplication(const Scope& scope, ops::Edges edges)
-    : edges_(edges),
+namespace {
+
+// Pairs after a norm. Unless they are a single piece anyway, each piece is normalised when it is
+// read, which saves a copy of the whole.
+class NormedPairs {
+ public:
+  NormedPairs(const LayerNorm& norm, const Tensor& z)
+      : norm_(norm), whole_(ops::rows_per_piece(z) == z.size(1) ? norm(z) : Tensor()) {}
+
+  Tensor operator()(const Tensor& rows) const { return whole_.defined() ? whole_ : norm_(rows); }
+
+ private:
+  const LayerNorm& norm_;
+  Tensor whole_;
+};
+
+Linear side(const Scope& scope, const std::string& letter) {
+  return Linear({scope / ("linear_" + letter + "_p"), scope / ("linear_" + letter + "_g")});
+}
+
+}  // namespace
+
+// Incoming edges are outgoing ones on transposed pairs, with a and b exchanged.
+TriangleMultiplication::TriangleMultiplication(const Scope& scope, Edges edges)
+    : transposes_(edges == Edges::kIncoming),
       norm_(scope / "layer_norm_in"),
-      sides_({scope / "linear_a_p", scope / "linear_b_p"}),
-      side_gates_({scope / "linear_a_g", scope / "linear_b_g"}),
+      left_(side(scope, transposes_ ? "b" : "a")),
+      right_(side(scope, transposes_ ? "a" : "b")),
       output_gate_(scope / "linear_g"),
       output_(scope, "layer_norm_out", "linear_z") {}
 
+// A row's update needs that row and the right factor, which is the only other tensor of z's size.
 Tensor TriangleMultiplication::operator()(Tensor z, const Dropout& dropout) const {
-  const Tensor normed = norm_(z);
-  const Tensor product = ops::triangle_product(
-      ops::map_rows(normed, [&](const Tensor& rows,
-                                int64_t) { return ops::gate(sides_(rows), side_gates_(rows)); }),
-      edges_);
-  const auto update = [&](const Tensor& rows, int64_t first) {
-    return ops::gate(output_(ops::same_rows(product, rows, first)),
-                     output_gate_(ops::same_rows(normed, rows, first)));
+  const auto turned = [&](const Tensor& x) {
+    return transposes_ && x.defined() ? x.transpose(1, 2) : x;
   };
-  const Tensor factor = dropout.pair_factor(z);
-  return ops::accumulate_rows(std::move(z), update, factor);
+  const Tensor kept = turned(dropout.pair_factor(z));
+  z = turned(z);
+  const NormedPairs normed(norm_, z);
+  const Tensor right =
+      ops::triangle_factor(z, [&](const Tensor& rows, int64_t) { return right_(normed(rows)); });
+  const auto update = [&](const Tensor& block, int64_t) {
+    const Tensor x = normed(block);
+    const Tensor product = ops::triangle_product(
+        ops::triangle_factor(x, [&](const Tensor& rows, int64_t) { return left_(rows); }), right);
+    return ops::map_rows(x, [&](const Tensor& rows, int64_t first) {
+      return ops::gate(output_(ops::same_rows(product, rows, first)), output_gate_(rows));
+    });
+  };
+  return turned(ops::accumulate_rows(std::move(z), update, kept, ops::kTriangleRows));
 }
 
 TriangleAttention::TriangleAttention(const Scope& scope)
     : norm_(scope / "layer_norm"), bias_(scope / "linear"), attention_(scope / "mha") {}
 
 Tensor TriangleAttention::operator()(Tensor z, const Dropout& dropout) const {
-  const Tensor normed = norm_(z);
-  const Tensor bias = bias_(normed).permute({0, 3, 1, 2}).contiguous();
-  const auto update = [&](const Tensor& rows, int64_t first) {
-    const Tensor x = ops::same_rows(normed, rows, first);
+  const NormedPairs normed(norm_, z);
+  const Tensor bias =
+      ops::map_rows(z, [&](const Tensor& rows, int64_t) { return bias_(normed(rows)); })
+          .permute({0, 3, 1, 2})
+          .contiguous();
+  const auto update = [&](const Tensor& rows, int64_t) {
+    const Tensor x = normed(rows);
     return attention_(x, x, bias);
   };
   const Tensor factor = dropout.pair_factor(z);
@@ -43,8 +76,8 @@ Tensor TriangleAttention::operator()(Tensor z, const Dropout& dropout) const {
 }
 
 PairBlock::PairBlock(const Scope& scope)
-    : outgoing_(scope / "tri_mul_out", ops::Edges::kOutgoing),
-      incoming_(scope / "tri_mul_in", ops::Edges::kIncoming),
+    : outgoing_(scope / "tri_mul_out", TriangleMultiplication::Edges::kOutgoing),
+      incoming_(scope / "tri_mul_in", TriangleMultiplication::Edges::kIncoming),
       starting_(scope / "tri_att_start"),
       ending_(scope / "tri_att_end"),
       transition_(scope / "pair_transition") {}

@@ -26,13 +26,15 @@ Tensors run_block(const Block& block, Tensors streams, const Dropout& dropout) {
 // AF3 Algorithms 12 and 13.
 class TriangleMultiplication {
  public:
-  TriangleMultiplication(const Scope& scope, ops::Edges edges);
+  enum class Edges { kOutgoing, kIncoming };
+
+  TriangleMultiplication(const Scope& scope, Edges edges);
   Tensor operator()(Tensor z, const Dropout& dropout) const;
 
  private:
-  ops::Edges edges_;
+  bool transposes_;
   LayerNorm norm_;
-  Linear sides_, side_gates_, output_gate_;
+  Linear left_, right_, output_gate_;
   NormedLinear output_;
 };
 

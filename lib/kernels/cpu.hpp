@@ -47,7 +47,8 @@ struct AttentionProblem {
 struct TriangleProblem {
   static constexpr int64_t kBlock = 48, kDepth = 64;
   static constexpr int64_t kScratchFloats = (kBlock + 2 * kDepth) * kBlock * 16;
-  Shape shape;
+  Shape shape;  // Of `out`.
+  int64_t depth = 0;
   View out, a, b;
 };
 

@@ -82,8 +82,8 @@ Tensor CpuOps::swiglu(const Tensor& ab) const {
                    {halves[0], halves[1]});
 }
 
-Tensor CpuOps::gate(const Tensor& x, const Tensor& logits) const {
-  return fill_rows(kernels_.gate, at::empty(x.sizes(), x.scalar_type()), {x, logits});
+void CpuOps::gate(const Tensor& out, const Tensor& x, const Tensor& logits) const {
+  fill_rows(kernels_.gate, out, {x, logits});
 }
 
 void CpuOps::accumulate(const Tensor& stream, const Tensor& update, const Tensor& scale) const {
@@ -102,7 +102,15 @@ Tensor CpuOps::rectified_mean(const Tensor& x, const Runs& runs) const {
   return out;
 }
 
-Tensor CpuOps::attention(const AttentionInputs& in, int64_t queries, int64_t keys) const {
+Tensor CpuOps::attention(const AttentionInputs& inputs) const {
+  return attend(inputs, inputs.q.size(2), inputs.q.size(2));
+}
+
+Tensor CpuOps::window_attention(const AttentionInputs& inputs) const {
+  return attend(inputs, kWindowQueries, kWindowKeys);
+}
+
+Tensor CpuOps::attend(const AttentionInputs& in, int64_t queries, int64_t keys) const {
   Tensor out = at::empty(in.q.sizes(), in.q.scalar_type());
   const Shape shape = shape_of(out);
   TORCH_CHECK(shape.size2 % queries == 0 && shape.width % in.heads == 0);
@@ -125,17 +133,19 @@ Tensor CpuOps::attention(const AttentionInputs& in, int64_t queries, int64_t key
   return out;
 }
 
-Tensor CpuOps::triangle_product(const Tensor& ab, Edges edges) const {
+Tensor CpuOps::triangle_product(const Tensor& left, const Tensor& right) const {
   using Problem = kernels::TriangleProblem;
-  const auto halves = with_rows(edges == Edges::kOutgoing ? ab : ab.transpose(1, 2)).chunk(2, -1);
-  Tensor out = at::empty(halves[0].sizes(), ab.scalar_type());
+  const Tensor a = with_rows(left);
+  const Tensor b = with_rows(right);
+  Tensor out = at::empty({a.size(0), a.size(1), b.size(1), a.size(3)}, a.scalar_type());
   const Shape shape = shape_of(out);
-  const int64_t blocks = (shape.size1 + Problem::kBlock - 1) / Problem::kBlock;
+  const auto blocks = [](int64_t size) { return (size + Problem::kBlock - 1) / Problem::kBlock; };
   const int64_t vectors = (shape.width + kernels_.lanes - 1) / kernels_.lanes;
-  run_with_scratch(
-      kernels_.triangle_product,
-      Problem{shape, view_of(out, shape), view_of(halves[0], shape), view_of(halves[1], shape)},
-      shape.size0 * vectors * blocks * blocks, Problem::kScratchFloats);
+  run_with_scratch(kernels_.triangle_product,
+                   Problem{shape, a.size(2), view_of(out, shape), view_of(a, shape_of(a)),
+                           view_of(b, shape_of(b))},
+                   shape.size0 * vectors * blocks(shape.size1) * blocks(shape.size2),
+                   Problem::kScratchFloats);
   return out;
 }
 

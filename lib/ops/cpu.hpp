@@ -1,29 +1,31 @@
-// The CPU kernels on tensors. They pass no gradients. Inputs are fp32 or bf16, of up to four axes.
+// The CPU kernels on tensors.
 #pragma once
 
 #include "kernels/cpu.hpp"
-#include "ops/ops.hpp"
+#include "ops/kernel_set.hpp"
 
 namespace stemloop::ops {
 
-class CpuOps {
+class CpuOps : public KernelSet {
  public:
   explicit CpuOps(const kernels::CpuKernels& kernels) : kernels_(kernels) {}
 
   [[nodiscard]] Tensor layer_norm(const Tensor& x, const Tensor& scale, const Tensor& shift,
-                                  at::ScalarType out, double epsilon) const;
+                                  at::ScalarType out, double epsilon) const override;
   [[nodiscard]] Tensor rms_norm(const Tensor& x, const Tensor& scale, at::ScalarType out,
-                                double epsilon) const;
-  [[nodiscard]] Tensor swiglu(const Tensor& ab) const;
-  [[nodiscard]] Tensor gate(const Tensor& x, const Tensor& logits) const;
-  void accumulate(const Tensor& stream, const Tensor& update, const Tensor& scale) const;
-  [[nodiscard]] Tensor rectified_mean(const Tensor& x, const Runs& runs) const;
-  [[nodiscard]] Tensor attention(const AttentionInputs& inputs, int64_t queries,
-                                 int64_t keys) const;
-  [[nodiscard]] Tensor triangle_product(const Tensor& ab, Edges edges) const;
+                                double epsilon) const override;
+  [[nodiscard]] Tensor swiglu(const Tensor& ab) const override;
+  void gate(const Tensor& out, const Tensor& x, const Tensor& logits) const override;
+  void accumulate(const Tensor& stream, const Tensor& update, const Tensor& scale) const override;
+  [[nodiscard]] Tensor rectified_mean(const Tensor& x, const Runs& runs) const override;
+  [[nodiscard]] Tensor attention(const AttentionInputs& inputs) const override;
+  [[nodiscard]] Tensor window_attention(const AttentionInputs& inputs) const override;
+  [[nodiscard]] Tensor triangle_product(const Tensor& left, const Tensor& right) const override;
   void smooth_lddt(const kernels::LddtProblem& problem) const;
 
  private:
+  [[nodiscard]] Tensor attend(const AttentionInputs& inputs, int64_t queries, int64_t keys) const;
+
   const kernels::CpuKernels& kernels_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "kernels/cuda.hpp"
 #include "ops/fused_lddt.hpp"
+#include "ops/reference.hpp"
 
 namespace stemloop::ops::cuda {
 namespace {
@@ -64,8 +65,16 @@ struct NarrowLayerNorm : torch::autograd::Function<NarrowLayerNorm> {
 
 }  // namespace
 
+const KernelSet& kernel_set() {
+  static const KernelSet definitions;
+  return definitions;
+}
+
 Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, at::ScalarType out,
                   double epsilon) {
+  if (x.size(-1) > kernels::cuda::kWidestNorm) {
+    return reference::layer_norm(x, weight, bias, epsilon).to(out);
+  }
   return NarrowLayerNorm::apply(x.contiguous(), if_defined(weight), if_defined(bias), out, epsilon);
 }
 

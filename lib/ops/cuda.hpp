@@ -1,7 +1,7 @@
 // The CUDA kernels on tensors, with gradients. Defined only in builds with STEMLOOP_CUDA.
 #pragma once
 
-#include "ops/runtime.hpp"
+#include "ops/kernel_set.hpp"
 
 namespace stemloop::ops::cuda {
 
@@ -11,7 +11,8 @@ constexpr bool kBuilt = true;
 constexpr bool kBuilt = false;
 #endif
 
-// For widths up to kernels::cuda::kWidestNorm.
+const KernelSet& kernel_set();
+
 Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, at::ScalarType out,
                   double epsilon);
 Tensor smooth_lddt(const Tensor& x, const Tensor& truth, const Tensor& radius);

@@ -1,7 +1,6 @@
 // The only place that chooses between a kernel and the reference definition.
 #include "ops/ops.hpp"
 
-#include "kernels/cuda.hpp"
 #include "ops/cpu.hpp"
 #include "ops/cuda.hpp"
 #include "ops/fused_lddt.hpp"
@@ -12,73 +11,95 @@ namespace {
 
 constexpr double kAdaptiveEpsilon = 1e-5;
 
-CpuOps cpu() { return CpuOps(*kernels::supported_kernels().front()); }
+const CpuOps& cpu() {
+  static const CpuOps best(*kernels::supported_kernels().front());
+  return best;
+}
 
-bool is_cpu_inference(const Tensor& x) { return x.is_cpu() && !at::GradMode::is_enabled(); }
+bool infers() { return !at::GradMode::is_enabled(); }
+
+const KernelSet& kernels_for(const Tensor& x) {
+  if constexpr (cuda::kBuilt) {
+    if (x.is_cuda()) return cuda::kernel_set();
+  }
+  return cpu();
+}
 
 }  // namespace
 
 Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, at::ScalarType out,
                   double epsilon) {
-  if (is_cpu_inference(x)) return cpu().layer_norm(x, weight, bias, out, epsilon);
+  if (infers()) return kernels_for(x).layer_norm(x, weight, bias, out, epsilon);
   if constexpr (cuda::kBuilt) {
-    if (x.is_cuda() && x.size(-1) <= kernels::cuda::kWidestNorm) {
-      return cuda::layer_norm(x, weight, bias, out, epsilon);
-    }
+    if (x.is_cuda()) return cuda::layer_norm(x, weight, bias, out, epsilon);
   }
   return reference::layer_norm(x, weight, bias, epsilon).to(out);
 }
 
 Tensor rms_norm(const Tensor& x, const Tensor& weight, at::ScalarType out, double epsilon) {
-  return is_cpu_inference(x) ? cpu().rms_norm(x, weight, out, epsilon)
-                             : reference::rms_norm(x, weight, epsilon).to(out);
+  return infers() ? kernels_for(x).rms_norm(x, weight, out, epsilon)
+                  : reference::rms_norm(x, weight, epsilon).to(out);
 }
 
 Tensor adaptive_norm(const Tensor& x, const Tensor& scale, const Tensor& shift) {
   const at::ScalarType out = scale.scalar_type();
-  if (is_cpu_inference(x)) return cpu().layer_norm(x, scale, shift, out, kAdaptiveEpsilon);
+  if (infers()) return kernels_for(x).layer_norm(x, scale, shift, out, kAdaptiveEpsilon);
   return at::addcmul(shift, layer_norm(x, {}, {}, out, kAdaptiveEpsilon), scale);
 }
 
 Tensor swiglu(const Tensor& ab) {
-  return is_cpu_inference(ab) ? cpu().swiglu(ab) : reference::swiglu(ab);
+  return infers() ? kernels_for(ab).swiglu(ab) : reference::swiglu(ab);
 }
 
 Tensor gate(const Tensor& x, const Tensor& logits) {
-  return is_cpu_inference(x) ? cpu().gate(x, logits) : reference::gate(x, logits);
+  if (!infers()) return reference::gate(x, logits);
+  Tensor out = at::empty(x.sizes(), x.options());
+  kernels_for(x).gate(out, x, logits);
+  return out;
 }
 
 Tensor accumulate(Tensor stream, const Tensor& update, const Tensor& scale) {
-  if (at::GradMode::is_enabled()) return reference::accumulate(stream, update, scale);
+  if (!infers()) return reference::accumulate(stream, update, scale);
   TORCH_CHECK(stream.scalar_type() == at::kFloat, "residual streams are fp32");
-  if (stream.is_cpu()) {
-    cpu().accumulate(stream, update, scale);
-  } else if (scale.defined()) {
-    stream.addcmul_(update, scale);
-  } else {
-    stream.add_(update);
-  }
+  kernels_for(stream).accumulate(stream, update, scale);
   return stream;
 }
 
 Tensor rectified_mean(const Tensor& x, const Runs& runs) {
-  return is_cpu_inference(x) ? cpu().rectified_mean(x, runs) : reference::rectified_mean(x, runs);
+  return infers() ? kernels_for(x).rectified_mean(x, runs) : reference::rectified_mean(x, runs);
 }
 
 Tensor attention(const AttentionInputs& inputs) {
-  const int64_t length = inputs.q.size(2);
-  return is_cpu_inference(inputs.q) ? cpu().attention(inputs, length, length)
-                                    : reference::attention(inputs);
+  return infers() ? kernels_for(inputs.q).attention(inputs) : reference::attention(inputs);
 }
 
 Tensor window_attention(const AttentionInputs& inputs) {
-  return is_cpu_inference(inputs.q) ? cpu().attention(inputs, kWindowQueries, kWindowKeys)
-                                    : reference::window_attention(inputs);
+  return infers() ? kernels_for(inputs.q).window_attention(inputs)
+                  : reference::window_attention(inputs);
 }
 
-Tensor triangle_product(const Tensor& ab, Edges edges) {
-  return is_cpu_inference(ab) ? cpu().triangle_product(ab, edges)
-                              : reference::triangle_product(ab, edges);
+Tensor triangle_factor(const Tensor& z, const RowFunction& project) {
+  if (!infers()) {
+    const auto halves = project(z, 0).chunk(2, -1);
+    return gate(halves[0], halves[1]);
+  }
+  const KernelSet& kernels = kernels_for(z);
+  const int64_t step = rows_per_piece(z);
+  Tensor factor;
+  for (int64_t first = 0; first < z.size(1); first += step) {
+    const auto halves = project(z.slice(1, first, first + step), first).chunk(2, -1);
+    if (!factor.defined()) {
+      factor = kernels.empty_factor({z.size(0), z.size(1), z.size(2), halves[0].size(3)},
+                                    halves[0].options());
+    }
+    kernels.gate(factor.slice(1, first, first + step), halves[0], halves[1]);
+  }
+  return factor;
+}
+
+Tensor triangle_product(const Tensor& left, const Tensor& right) {
+  return infers() ? kernels_for(left).triangle_product(left, right)
+                  : reference::triangle_product(left, right);
 }
 
 Tensor smooth_lddt(const Tensor& x, const Tensor& truth, const Tensor& radius) {

@@ -43,7 +43,14 @@ Tensor accumulate(Tensor stream, const Tensor& update, const Tensor& scale = {})
 // accumulate() for an update of [batch, rows, columns, c] in which each row depends on itself
 // alone. Without gradients it takes a few rows at a time, so intermediates stay small and in cache.
 using RowFunction = std::function<Tensor(const Tensor& rows, int64_t first_row)>;
-Tensor accumulate_rows(Tensor stream, const RowFunction& update, const Tensor& scale = {});
+Tensor accumulate_rows(Tensor stream, const RowFunction& update, const Tensor& scale = {},
+                       int64_t fewest_rows = 1);
+
+// A piece of fewer rows would read triangle_product()'s right factor too often.
+constexpr int64_t kTriangleRows = 48;
+
+// How many rows of x the functions above and below take at a time.
+int64_t rows_per_piece(const Tensor& x, int64_t fewest_rows = 1);
 
 // The rows of `other` that go with a piece given to a RowFunction.
 Tensor same_rows(const Tensor& other, const Tensor& rows, int64_t first_row);
@@ -79,10 +86,11 @@ Tensor window_attention(const AttentionInputs& inputs);
 // Each window's keys, zero beyond the ends: [..., length, c] to [..., windows, 128, c].
 Tensor window_keys(const Tensor& x);
 
-// AF3 Algorithms 12 and 13: sum over k of a[i,k] b[j,k] (outgoing) or a[k,i] b[k,j] (incoming).
-// `ab` is [batch, n, n, 2c], a then b.
-enum class Edges { kOutgoing, kIncoming };
-Tensor triangle_product(const Tensor& ab, Edges edges);
+// One side of AF3 Algorithm 12: gate() of the two halves of project(z), [batch, rows, n, c].
+Tensor triangle_factor(const Tensor& z, const RowFunction& project);
+
+// out[i, j] = sum over k of left[i, k] right[j, k], for each channel.
+Tensor triangle_product(const Tensor& left, const Tensor& right);
 
 // AF3 Algorithm 27: smooth lDDT, [batch, samples], of x [batch, samples, atoms, 3] against truth
 // [batch, atoms, 3]. Row atom i counts the resolved atoms within radius[i]; 0 marks it unresolved.

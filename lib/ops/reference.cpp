@@ -22,14 +22,17 @@ Tensor attend(const AttentionInputs& in, const Tensor& q, const Tensor& k, const
   return in.gate.defined() ? reference::gate(out, in.gate) : out;
 }
 
-Tensor distances(const Tensor& x) {
-  return at::linalg_vector_norm(x.unsqueeze(-2) - x.unsqueeze(-3), 2, -1);
-}
-
 }  // namespace
 
-Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, double epsilon) {
-  return at::layer_norm(widened(x), {x.size(-1)}, weight, bias, epsilon);
+Tensor distances(const Tensor& from, const Tensor& to) {
+  return at::linalg_vector_norm(from.unsqueeze(-2) - to.unsqueeze(-3), 2, -1);
+}
+
+Tensor layer_norm(const Tensor& x, const Tensor& scale, const Tensor& shift, double epsilon) {
+  if (!scale.defined() || scale.dim() == 1) {
+    return at::layer_norm(widened(x), {x.size(-1)}, scale, shift, epsilon);
+  }
+  return at::addcmul(shift, reference::layer_norm(x, {}, {}, epsilon), scale);
 }
 
 Tensor rms_norm(const Tensor& x, const Tensor& weight, double epsilon) {
@@ -63,18 +66,16 @@ Tensor window_attention(const AttentionInputs& in) {
   return attend(in, in.q.unflatten(2, {-1, kWindowQueries}), window_keys(in.k), window_keys(in.v));
 }
 
-Tensor triangle_product(const Tensor& ab, Edges edges) {
-  const auto halves = ab.permute({3, 0, 1, 2}).contiguous().chunk(2, 0);  // [c, batch, n, n] each
-  const Tensor product = edges == Edges::kOutgoing ? at::matmul(halves[0], halves[1].mT())
-                                                   : at::matmul(halves[0].mT(), halves[1]);
-  return product.permute({1, 2, 3, 0});
+Tensor triangle_product(const Tensor& left, const Tensor& right) {
+  const auto by_channel = [](const Tensor& x) { return x.permute({0, 3, 1, 2}).contiguous(); };
+  return at::matmul(by_channel(left), by_channel(right).mT()).permute({0, 2, 3, 1});
 }
 
 Tensor smooth_lddt(const Tensor& x, const Tensor& truth, const Tensor& radius) {
-  const Tensor expected = distances(truth);
+  const Tensor expected = distances(truth, truth);
   const Tensor counted = (expected < radius.unsqueeze(-1)) & (radius > 0).unsqueeze(-2) &
                          ~at::eye(x.size(2), x.options().dtype(at::kBool));
-  const Tensor error = (distances(x) - expected.unsqueeze(1)).abs();
+  const Tensor error = (distances(x, x) - expected.unsqueeze(1)).abs();
   Tensor score = at::zeros_like(error);
   for (const double threshold : {0.5, 1.0, 2.0, 4.0})
     score = score + at::sigmoid(threshold - error);

@@ -6,7 +6,11 @@
 
 namespace stemloop::ops::reference {
 
-Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, double epsilon);
+// [..., m, 3] and [..., n, 3] to [..., m, n], by differences: at::cdist's product form is inexact.
+Tensor distances(const Tensor& from, const Tensor& to);
+
+// Scale and shift may be undefined, and broadcast against x.
+Tensor layer_norm(const Tensor& x, const Tensor& scale, const Tensor& shift, double epsilon);
 Tensor rms_norm(const Tensor& x, const Tensor& weight, double epsilon);
 Tensor swiglu(const Tensor& ab);
 Tensor gate(const Tensor& x, const Tensor& logits);
@@ -14,7 +18,7 @@ Tensor accumulate(const Tensor& stream, const Tensor& update, const Tensor& scal
 Tensor rectified_mean(const Tensor& x, const Runs& runs);
 Tensor attention(const AttentionInputs& inputs);
 Tensor window_attention(const AttentionInputs& inputs);
-Tensor triangle_product(const Tensor& ab, Edges edges);
+Tensor triangle_product(const Tensor& left, const Tensor& right);
 Tensor smooth_lddt(const Tensor& x, const Tensor& truth, const Tensor& radius);
 
 }  // namespace stemloop::ops::reference

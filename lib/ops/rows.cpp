@@ -12,27 +12,30 @@ namespace {
 constexpr int64_t kPositionsPerThread = 768;  // A transition's hidden layer then fits in L2.
 constexpr int64_t kPositionsPerGpu = 1 << 20;
 
-int64_t rows_per_piece(const Tensor& x) {
+}  // namespace
+
+int64_t rows_per_piece(const Tensor& x, int64_t fewest_rows) {
   const int64_t rows = x.size(1);
   if (at::GradMode::is_enabled()) return rows;
   const int64_t budget =
       x.is_cpu() ? kPositionsPerThread * at::get_num_threads() : kPositionsPerGpu;
   const int64_t most = std::max<int64_t>(1, budget / (x.size(0) * x.size(2)));
+  if (most < fewest_rows) return std::min(fewest_rows, rows);
   const int64_t pieces = (rows + most - 1) / most;
   return (rows + pieces - 1) / pieces;
 }
 
-}  // namespace
-
-Tensor accumulate_rows(Tensor stream, const RowFunction& update, const Tensor& scale) {
-  const int64_t step = rows_per_piece(stream);
+Tensor accumulate_rows(Tensor stream, const RowFunction& update, const Tensor& scale,
+                       int64_t fewest_rows) {
+  const int64_t step = rows_per_piece(stream, fewest_rows);
   if (step == stream.size(1)) {
     const Tensor whole = update(stream, 0);
     return accumulate(std::move(stream), whole, scale);
   }
+  const bool varies = scale.defined() && scale.size(1) > 1;
   for (int64_t first = 0; first < stream.size(1); first += step) {
     const Tensor rows = stream.slice(1, first, first + step);
-    accumulate(rows, update(rows, first), scale);
+    accumulate(rows, update(rows, first), varies ? same_rows(scale, rows, first) : scale);
   }
   return stream;
 }

@@ -27,6 +27,12 @@ AttentionInputs wide(const AttentionInputs& in) {
   return {wide(in.q), wide(in.k), wide(in.v), wide(in.gate), wide(in.bias), in.heads};
 }
 
+Tensor gated(const CpuOps& cpu, const Tensor& x, const Tensor& logits) {
+  Tensor out = at::empty(x.sizes(), x.options());
+  cpu.gate(out, x, logits);
+  return out;
+}
+
 TEST(CpuKernels, NormsMatchOnStridedAndBroadcastRows) {
   for_each_build([](const CpuOps& cpu, at::ScalarType dtype) {
     for (const int64_t width : {3, 16, 24, 449}) {
@@ -50,7 +56,7 @@ TEST(CpuKernels, GatesAndResidualsMatch) {
     const auto halves = ab.chunk(2, -1);
     EXPECT_TRUE(agrees(cpu.swiglu(ab), reference::swiglu(wide(ab))));
     EXPECT_TRUE(
-        agrees(cpu.gate(halves[0], halves[1]), reference::gate(wide(halves[0]), wide(halves[1]))));
+        agrees(gated(cpu, halves[0], halves[1]), reference::gate(wide(halves[0]), wide(halves[1]))));
     const Tensor stream = at::randn({2, 5, 3, 37}).transpose(1, 2);
     const Tensor scale = at::randn({2, 1, 5, 37}, dtype);
     const Tensor expected = reference::accumulate(wide(stream), wide(halves[0]), wide(scale));
@@ -75,9 +81,9 @@ TEST(CpuKernels, AttentionMatchesAcrossTileEdges) {
       const auto parts = at::randn({2, 3, length, 8L * head_size}, dtype).chunk(4, -1);
       AttentionInputs in{
           parts[0], parts[1], parts[2], parts[3], at::randn({2, 2, length, length}, dtype), 2};
-      EXPECT_TRUE(agrees(cpu.attention(in, length, length), reference::attention(wide(in))));
+      EXPECT_TRUE(agrees(cpu.attention(in), reference::attention(wide(in))));
       in.gate = in.bias = Tensor();
-      EXPECT_TRUE(agrees(cpu.attention(in, length, length), reference::attention(wide(in))));
+      EXPECT_TRUE(agrees(cpu.attention(in), reference::attention(wide(in))));
     }
   });
 }
@@ -88,7 +94,7 @@ TEST(CpuKernels, WindowAttentionMatchesAtBothEnds) {
       const auto parts = at::randn({2, 3, 32 * windows, 128}, dtype).chunk(4, -1);
       const AttentionInputs in{
           parts[0], parts[1], parts[2], parts[3], at::randn({2, windows, 2, 32, 128}, dtype), 2};
-      EXPECT_TRUE(agrees(cpu.attention(in, 32, 128), reference::window_attention(wide(in))));
+      EXPECT_TRUE(agrees(cpu.window_attention(in), reference::window_attention(wide(in))));
     }
   });
 }
@@ -96,12 +102,11 @@ TEST(CpuKernels, WindowAttentionMatchesAtBothEnds) {
 TEST(CpuKernels, TriangleProductMatchesAcrossBlockEdges) {
   for_each_build([](const CpuOps& cpu, at::ScalarType dtype) {
     for (const int64_t n : {1, 7, 48, 101}) {
-      const Tensor ab = at::randn({2, n, n, 40}, dtype);
-      for (const Edges edges : {Edges::kOutgoing, Edges::kIncoming}) {
-        EXPECT_TRUE(
-            agrees(cpu.triangle_product(ab, edges), reference::triangle_product(wide(ab), edges)))
-            << n;
-      }
+      const Tensor left = at::randn({2, n, (n + 1) / 2, 20}, dtype).transpose(1, 2);
+      const Tensor right = at::randn({2, n + 3, n, 20}, dtype);
+      EXPECT_TRUE(agrees(cpu.triangle_product(left, right),
+                         at::einsum("bikc,bjkc->bijc", {wide(left), wide(right)})))
+          << n;
     }
   });
 }
@@ -127,8 +132,8 @@ TEST(CpuKernels, NanIsNeverTurnedIntoANumber) {
     const Tensor nans = ones * std::nanf("");
     const Runs runs{at::zeros({1, 1}, at::kLong), at::full({1, 1}, 4L), 4};
     for (const Tensor& result :
-         {cpu.gate(ones, nans), cpu.layer_norm(nans, {}, {}, dtype, 1e-5),
-          cpu.rectified_mean(nans, runs), cpu.attention({ones, nans, ones, {}, {}, 1}, 4, 4)}) {
+         {gated(cpu, ones, nans), cpu.layer_norm(nans, {}, {}, dtype, 1e-5),
+          cpu.rectified_mean(nans, runs), cpu.attention({ones, nans, ones, {}, {}, 1})}) {
       EXPECT_TRUE(result.isnan().all().item<bool>());
     }
   });

@@ -11,6 +11,7 @@ using test::wide;
 
 TEST(Projection, PackedWeightsGiveThePlainProduct) {
   at::manual_seed(7);
+  const at::NoGradGuard no_gradients;
   for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
     const Tensor weight = at::randn({37, 70}, dtype);
     const Tensor bias = at::randn({37}, dtype);

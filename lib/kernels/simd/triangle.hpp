@@ -48,8 +48,8 @@ inline void triangle_block(const TriangleProblem& p, const Slab& left, const Sla
                            Vec* sums) {
   Vec* a = sums + kBlock * kBlock;
   Vec* b = a + kBlock * kDepth;
-  for (int64_t k = 0; k < p.shape.size1; k += kDepth) {
-    const int64_t depth = smaller(kDepth, p.shape.size1 - k);
+  for (int64_t k = 0; k < p.depth; k += kDepth) {
+    const int64_t depth = smaller(kDepth, p.depth - k);
     pack_slab<kTileRows>(p.a, left, k, depth, a);
     pack_slab<kTileColumns>(p.b, right, k, depth, b);
     for (int64_t j = 0; j < right.rows; j += kTileColumns) {
@@ -69,15 +69,16 @@ inline void triangle_block(const TriangleProblem& p, const Slab& left, const Sla
 [[gnu::flatten]] inline void triangle_product(const TriangleProblem& problem, int64_t begin,
                                               int64_t end, float* scratch) {
   const TriangleProblem p = problem;
-  const int64_t n = p.shape.size1;
-  const int64_t blocks = (n + kBlock - 1) / kBlock;
-  const Shape tasks{p.shape.size0, vectors_for(p.shape.width), blocks * blocks};
+  const int64_t down = (p.shape.size1 + kBlock - 1) / kBlock;
+  const int64_t across = (p.shape.size2 + kBlock - 1) / kBlock;
+  const Shape tasks{p.shape.size0, vectors_for(p.shape.width), down * across};
   each_row(tasks, begin, end, [&](int64_t batch, int64_t vector, int64_t pair) {
-    const auto slab = [&](int64_t block) {
-      return Slab{batch, block * kBlock, smaller(kBlock, n - block * kBlock), vector * kLanes,
+    const auto slab = [&](int64_t block, int64_t size) {
+      return Slab{batch, block * kBlock, smaller(kBlock, size - block * kBlock), vector * kLanes,
                   p.shape.width - vector * kLanes};
     };
-    triangle_block(p, slab(pair / blocks), slab(pair % blocks), reinterpret_cast<Vec*>(scratch));
+    triangle_block(p, slab(pair / across, p.shape.size1), slab(pair % across, p.shape.size2),
+                   reinterpret_cast<Vec*>(scratch));
   });
 }
 
