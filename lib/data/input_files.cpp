@@ -69,7 +69,8 @@ auto preference(const InputFile& file) {
 }
 
 bool is_protein_or_dna(std::string_view seqres) {
-  constexpr size_t kFirstResidue = 19, kWidth = 51;
+  constexpr size_t kFirstResidue = 19;
+  constexpr size_t kWidth = 51;
   std::istringstream codes(
       std::string(seqres.substr(std::min(kFirstResidue, seqres.size()), kWidth)));
   int balance = 0;

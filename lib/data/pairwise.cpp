@@ -2,6 +2,8 @@
 
 #include <parasail.h>
 
+#include <bit>
+#include <cstdint>
 #include <memory>
 #include <new>
 
@@ -71,6 +73,33 @@ int identical_positions(std::string_view first, std::string_view second) {
            identical_positions(first.substr(half), second);
   }
   return (aligner.align(first, second)->score % kScale + kScale) % kScale;
+}
+
+// Crochemore et al. (2001), a bit for each letter of `first`. A zero marks a step in the length.
+int common_letters(std::string_view first, std::string_view second) {
+  constexpr size_t kBits = 64;
+  const size_t words = (first.size() + kBits - 1) / kBits;
+  const auto row_of = [&](char letter) { return (static_cast<size_t>(letter) / 2 % 4) * words; };
+  static_assert(('A' / 2 % 4) == 0 && ('C' / 2 % 4) == 1 && ('U' / 2 % 4) == 2 &&
+                ('G' / 2 % 4) == 3);
+  std::vector<uint64_t> places(4 * words);
+  for (size_t index = 0; index < first.size(); ++index) {
+    places[row_of(first[index]) + (index / kBits)] |= uint64_t{1} << (index % kBits);
+  }
+  std::vector<uint64_t> steps(words, UINT64_MAX);
+  for (const char letter : second) {
+    const uint64_t* matches = places.data() + row_of(letter);
+    uint64_t carry = 0;
+    for (size_t word = 0; word < words; ++word) {
+      const uint64_t old = steps[word];
+      const uint64_t sum = old + (old & matches[word]);
+      steps[word] = (sum + carry) | (old & ~matches[word]);
+      carry = static_cast<uint64_t>(sum < old) | static_cast<uint64_t>(sum + carry < sum);
+    }
+  }
+  int length = 0;
+  for (const uint64_t word : steps) length += std::popcount(~word);
+  return length;
 }
 
 std::vector<int> matching_positions(std::string_view first, std::string_view second) {

@@ -14,6 +14,9 @@ std::string known_letters(std::string sequence);
 // letters on, the shorter sequence is aligned in pieces.
 int identical_positions(std::string_view first, std::string_view second);
 
+// The longest common subsequence: no less than identical_positions(), and many times quicker.
+int common_letters(std::string_view first, std::string_view second);
+
 // For each letter of `first`, the index of the letter of `second` opposite it, or -1. Here a
 // mismatch costs far more, and N fits anything.
 std::vector<int> matching_positions(std::string_view first, std::string_view second);

@@ -30,7 +30,7 @@ std::vector<uint32_t> words_of(const std::string& sequence) {
     if (end + 1 >= kWord) words.push_back(word);
   }
   std::ranges::sort(words);
-  words.erase(std::unique(words.begin(), words.end()), words.end());
+  words.erase(std::ranges::unique(words).begin(), words.end());
   return words;
 }
 
@@ -38,7 +38,7 @@ class WordIndex {
  public:
   explicit WordIndex(const std::vector<std::string>& sequences) : count_(sequences.size()) {
     for (uint32_t index = 0; index < count_; ++index) {
-      for (const uint32_t word : words_of(sequences[index])) postings_.push_back({word, index});
+      for (const uint32_t word : words_of(sequences[index])) postings_.emplace_back(word, index);
     }
     std::ranges::sort(postings_);
   }
@@ -92,6 +92,7 @@ void link_similar(const std::vector<std::string>& sequences, double identity, in
       std::unique_lock lock(mutex);
       if (clusters.find_set(one) == clusters.find_set(other)) continue;
       lock.unlock();
+      if (common_letters(shorter, longer) < enough) continue;
       if (identical_positions(shorter, longer) < enough) continue;
       lock.lock();
       clusters.union_set(one, other);
@@ -113,6 +114,7 @@ Neighbour nearest(const std::string& query, const std::vector<std::string>& refe
     if (std::min(std::ssize(query), std::ssize(reference)) <= best.identical) continue;
     if (reference.find(query) != std::string::npos) return {other, static_cast<int>(query.size())};
     if (reference.size() > kShortSequence && ++long_ones > kLongCandidates) continue;
+    if (common_letters(query, reference) <= best.identical) continue;
     const int identical = identical_positions(query, reference);
     if (identical > best.identical) best = {other, identical};
   }

@@ -8,6 +8,7 @@
 #include <gemmi/numb.hpp>
 #include <gemmi/pdb.hpp>
 #include <gemmi/read_cif.hpp>
+#include <map>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -118,10 +119,24 @@ bool is_wanted_header(std::string_view line, Detail detail) {
                                      line.starts_with("REMARK   3"));
 }
 
+// gemmi ignores the length that SEQRES states, so a lost or damaged line would shorten the chain.
+void drop_incomplete_sequences(const std::map<std::string, int, std::less<>>& lengths,
+                               gemmi::Structure& parsed, Structure& summary) {
+  for (gemmi::Entity& entity : parsed.entities) {
+    const auto stated = lengths.find(entity.name);
+    if (stated == lengths.end() || stated->second <= std::ssize(entity.full_sequence)) continue;
+    summary.warnings.push_back(cat("SEQRES of chain '", entity.name, "' lists ",
+                                   entity.full_sequence.size(), " of its ", stated->second,
+                                   " residues and is not used"));
+    entity.full_sequence.clear();
+  }
+}
+
 // gemmi sees only the records that are used, so a fault in any other cannot stop it.
 void parse_pdb(const StructureFile& file, Detail detail, gemmi::Structure& parsed,
                Structure& summary) {
   std::string kept;
+  std::map<std::string, int, std::less<>> lengths;  // By chain.
   PdbLines lines(file);
   while (lines.next()) {
     std::string_view line = lines.line();
@@ -132,6 +147,9 @@ void parse_pdb(const StructureFile& file, Detail detail, gemmi::Structure& parse
     } else if (!is_wanted_header(line, detail)) {
       read_pdb_header(line, summary);
       continue;
+    } else if (line.starts_with("SEQRES") && line.size() > 17) {
+      lengths.emplace(trim(line.substr(10, 2)),
+                      gemmi::string_to_int(&line[13], /*checked=*/false, 4));
     }
     kept.append(line).push_back('\n');
   }
@@ -139,6 +157,7 @@ void parse_pdb(const StructureFile& file, Detail detail, gemmi::Structure& parse
   gemmi::PdbReadOptions options;
   options.split_chain_on_ter = true;
   gemmi::populate_structure_from_pdb_string(kept, file.name, parsed, options);
+  drop_incomplete_sequences(lengths, parsed, summary);
 }
 
 // The block with the atoms. Tags without values and repeated tags are left for the caller to meet.

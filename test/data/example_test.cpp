@@ -59,6 +59,13 @@ TEST(Examples, AStatedSequenceIsUsedWhole) {
   EXPECT_EQ(example.resolution, 2.5);
 }
 
+TEST(Examples, AStatedSequenceThatHasLostALineIsNotUsed) {
+  testing::internal::CaptureStderr();
+  const Example example = read_one("SEQRES   2 A   16    G   C   U\n" + strand_records("GC"));
+  EXPECT_TRUE(contains(testing::internal::GetCapturedStderr(), "lists 3 of its 16 residues"));
+  EXPECT_EQ(example.complex.chains.at(0).sequence, "GC");
+}
+
 TEST(Examples, UnknownModificationsBecomeTheirParents) {
   testing::internal::CaptureStderr();
   const Example example = read_one(

@@ -41,6 +41,24 @@ TEST(Identity, CountsMatchesAcrossGapsAndOverhangs) {
   EXPECT_EQ(identical_positions(past_32_bits, past_32_bits), 17000);
 }
 
+TEST(Identity, CommonLettersMatchTheTextbookTable) {
+  Random random(5);
+  for (const int length : {0, 1, 63, 64, 65, 200}) {
+    const std::string first = random_rna(length, random);
+    const std::string second = random_rna(150, random);
+    std::vector<int> row(first.size() + 1);
+    for (const char letter : second) {
+      const std::vector<int> above = row;
+      for (size_t end = 1; end < row.size(); ++end) {
+        row[end] =
+            first[end - 1] == letter ? above[end - 1] + 1 : std::max(above[end], row[end - 1]);
+      }
+    }
+    EXPECT_EQ(common_letters(first, second), row.back());
+    EXPECT_LE(identical_positions(first, second), row.back());
+  }
+}
+
 TEST(Clusters, LinksChainAndTheThresholdIsInclusive) {
   Random random(2);
   const std::string first = random_rna(100, random);
