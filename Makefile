@@ -3,6 +3,8 @@ define HELP
 make            build the tools into $(BUILD)/bin
 make example    fold a real RNA and score it, into $(BUILD)/example
 make check      build everything and run the tests
+make check-gpu  test and time the CUDA build on a GPU
+make pack-gpu   pack that check into $(BUILD)/check-gpu.tar.xz, for an offline host
 make lint       check formatting and run the linters
 make bench      run the benchmarks
 make weights    download and import published models; MODELS="NAME..." chooses them
@@ -34,7 +36,7 @@ switch = $(if $(filter 1,$1),ON,OFF)
 paths := $(if $(filter system,$(DEPS)),,.deps/$(if $(filter 1,$(CUDA)),cuda,cpu).paths)
 build := cmake --build $(BUILD) --parallel $(JOBS) --target
 
-.PHONY: all example check lint bench weights install clean help configure
+.PHONY: all example check check-gpu pack-gpu lint bench weights install clean help configure
 .NOTPARALLEL:
 
 all: configure
@@ -47,6 +49,12 @@ example: configure
 check: configure
 	@$(build) all
 	@cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
+
+gpu_programs := rna-fold-predict rna-import test_ops parity seeded_weights measure profile_kernels
+check-gpu pack-gpu:
+	@$(MAKE) --no-print-directory CUDA=1 configure
+	@$(build) $(gpu_programs)
+	@test/bench/$@ $(if $(filter pack-gpu,$@),$(gpu_programs))
 
 lint: configure
 	@scripts/lint

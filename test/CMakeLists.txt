@@ -44,6 +44,18 @@ foreach(library core io seq mol score data report weights kernels ops nn lm fold
   endif()
 endforeach()
 
+# The CUDA kernels as C++. emulator/kernels/hardware.cuh hides the real header.
+file(GLOB cuda_kernels CONFIGURE_DEPENDS ../lib/kernels/*.cu)
+list(FILTER cuda_kernels EXCLUDE REGEX "/device\\.cu$")
+set_source_files_properties(${cuda_kernels} PROPERTIES LANGUAGE CXX)
+add_library(emulated_kernels OBJECT emulator/machine.cpp ${cuda_kernels})
+target_include_directories(emulated_kernels PRIVATE emulator ../lib)
+target_compile_options(emulated_kernels PRIVATE -fno-strict-aliasing -Wno-unknown-pragmas)
+stemloop_test(test_emulator SOURCES ops/cuda_test.cpp $<TARGET_OBJECTS:emulated_kernels> USES ops)
+target_compile_definitions(test_emulator PRIVATE STEMLOOP_EMULATED)
+# In a CUDA build the real kernels are linked too, after these, and lose.
+target_link_options(test_emulator PRIVATE $<$<BOOL:${STEMLOOP_CUDA}>:LINKER:-z,muldefs>)
+
 stemloop_executable(train_worker test SOURCES train/worker/main.cpp USES train)
 add_dependencies(test_train train_worker)
 

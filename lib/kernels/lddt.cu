@@ -1,5 +1,5 @@
 #include "kernels/cuda.hpp"
-#include "kernels/cuda_launch.cuh"
+#include "kernels/hardware.cuh"
 #include "kernels/lddt_term.hpp"
 
 namespace stemloop::kernels::cuda {
@@ -48,10 +48,9 @@ __global__ void lddt_rows(LddtProblem p) {
 
 }  // namespace
 
-void smooth_lddt(const LddtProblem& p) {
+void smooth_lddt(const LddtProblem& p, Stream stream) {
   const dim3 grid(p.batch * p.samples, (p.atoms + kThreads - 1) / kThreads);
-  lddt_rows<<<grid, kThreads>>>(p);
-  check_launch("smooth_lddt");
+  launch(lddt_rows, {grid, kThreads}, stream, p);
 }
 
 }  // namespace stemloop::kernels::cuda

@@ -1,144 +1,101 @@
-#include <cuda_bf16.h>
-
+// LayerNorm and RMSNorm in one pass. The blockDim.x threads of a team hold a row, a chunk each.
 #include <algorithm>
+#include <bit>
 
-#include "kernels/cuda.hpp"
-#include "kernels/cuda_launch.cuh"
+#include "kernels/transposed_tile.cuh"
 
 namespace stemloop::kernels::cuda {
 namespace {
 
-constexpr int kThreads = 256;
-constexpr int kPerThread = kWidestNorm / 32;
-
-__device__ float load(const View& view, int64_t index) {
-  return view.bf16 ? __bfloat162float(static_cast<const __nv_bfloat16*>(view.data)[index])
-                   : static_cast<const float*>(view.data)[index];
+// A team is a power of two within a warp, or whole warps.
+dim3 teams_for(int width) {
+  const unsigned chunks = pieces(width, kChunk);
+  const unsigned team = chunks <= kWarp ? std::bit_ceil(chunks) : pieces(chunks, kWarp) * kWarp;
+  return {team, std::max(1U, TransposedTile::kThreads / team)};
 }
 
-__device__ void store(const View& view, int64_t index, float value) {
-  if (view.bf16) {
-    static_cast<__nv_bfloat16*>(view.data)[index] = __float2bfloat16(value);
-  } else {
-    static_cast<float*>(view.data)[index] = value;
-  }
-}
-
-// A team is the `size` neighbouring threads that share a row; a power of two, at most a warp.
-struct Team {
-  int size, width;
-
-  __device__ int column(int i) const { return i * size + threadIdx.x % size; }
-  __device__ bool owns(int i) const { return column(i) < width; }
-  __device__ int64_t rows_per_block() const { return kThreads / size; }
-
-  __device__ float mean(float value) const {
-    for (int distance = size / 2; distance > 0; distance /= 2) {
-      value += __shfl_xor_sync(0xFFFFFFFF, value, distance);
-    }
-    return value / width;
-  }
-
-  // This thread's share of the normalised row; returns 1 / the standard deviation.
-  __device__ float normalise(const NormProblem& p, int64_t row, float (&x)[kPerThread]) const {
-    float sum = 0;
+// A team of several warps may use each `round` once.
+__device__ float team_sum(float value, int round) {
+  __shared__ float partial_sums[2][kWidestNorm / kChunk / kWarp];
 #pragma unroll
-    for (int i = 0; i < kPerThread; ++i) {
-      sum += x[i] = row < p.rows && owns(i) ? load(p.x, row * width + column(i)) : 0;
-    }
-    const float centre = mean(sum);
-    float squares = 0;
-#pragma unroll
-    for (int i = 0; i < kPerThread; ++i) {
-      x[i] = owns(i) ? x[i] - centre : 0;
-      squares += x[i] * x[i];
-    }
-    const float scale = 1 / sqrtf(mean(squares) + p.epsilon);
-#pragma unroll
-    for (float& value : x) value *= scale;
-    return scale;
+  for (unsigned distance = kWarp / 2; distance > 0; distance /= 2) {
+    if (distance < blockDim.x) value += __shfl_xor_sync(kAllLanes, value, distance);
   }
-};
-
-__global__ void forward(NormProblem p, Team team) {
-  const int64_t row = blockIdx.x * team.rows_per_block() + threadIdx.x / team.size;
-  float x[kPerThread];
-  team.normalise(p, row, x);
-#pragma unroll
-  for (int i = 0; i < kPerThread; ++i) {
-    if (row >= p.rows || !team.owns(i)) continue;
-    const int column = team.column(i);
-    store(p.y, row * p.width + column,
-          x[i] * (p.weight ? p.weight[column] : 1) + (p.bias ? p.bias[column] : 0));
-  }
-}
-
-// Sums one value per column over the block's teams, in a fixed order.
-__device__ void sum_over_teams(const Team& team, const float (&values)[kPerThread], float* out) {
-  __shared__ float all[kThreads * kPerThread];
+  if (blockDim.x <= kWarp) return value;
+  const unsigned warps = blockDim.x / kWarp;
+  float* sums = partial_sums[round] + threadIdx.y * warps;
+  if (threadIdx.x % kWarp == 0) sums[threadIdx.x / kWarp] = value;
   __syncthreads();
-#pragma unroll
-  for (int i = 0; i < kPerThread; ++i) {
-    if (team.owns(i)) all[threadIdx.x / team.size * team.width + team.column(i)] = values[i];
-  }
-  __syncthreads();
-  if (threadIdx.x >= team.width) return;
   float sum = 0;
-  for (int row = 0; row < team.rows_per_block(); ++row) sum += all[row * team.width + threadIdx.x];
-  out[threadIdx.x] = sum;
+#pragma unroll 1
+  for (unsigned warp = 0; warp < warps; ++warp) sum += sums[warp];
+  return sum;
 }
 
-__global__ void backward(NormProblem p, Team team, View x_gradient, float* partial_sums) {
-  float weight_sums[kPerThread] = {};
-  float bias_sums[kPerThread] = {};
-  const int64_t step = team.rows_per_block();
-  for (int64_t first = blockIdx.x * step; first < p.rows; first += gridDim.x * step) {
-    const int64_t row = first + threadIdx.x / team.size;
-    float x[kPerThread];
-    float g[kPerThread];
-    const float scale = team.normalise(p, row, x);
-    float sum = 0;
-    float dot = 0;
+// Every thread of the block must call this; those without elements have a count of 0 or less.
+template <bool kWhole, typename Source>
+__device__ void normalise(const Rows& p, Norm norm, Index index, int count, Source read_x) {
+  const Fetched stored_scale = fetch<kWhole>(p.first, index, count);
+  const Fetched stored_shift = fetch<kWhole>(p.second, index, count);
+  Chunk x = read_x();
+  const float share = 1.F / p.sizes[3];
+  float sum = 0;
 #pragma unroll
-    for (int i = 0; i < kPerThread; ++i) {
-      const bool inside = row < p.rows && team.owns(i);
-      g[i] = inside ? load(p.y, row * p.width + team.column(i)) : 0;
-      weight_sums[i] += g[i] * x[i];
-      bias_sums[i] += g[i];
-      if (inside && p.weight) g[i] *= p.weight[team.column(i)];
-      sum += g[i];
-      dot += g[i] * x[i];
-    }
-    sum = team.mean(sum);
-    dot = team.mean(dot);
+  for (const float value : x.values) sum += value;
+  const float centre = norm.centres ? team_sum(sum, 0) * share : 0;
+  float squares = 0;
 #pragma unroll
-    for (int i = 0; i < kPerThread; ++i) {
-      if (row >= p.rows || !team.owns(i)) continue;
-      store(x_gradient, row * p.width + team.column(i), scale * (g[i] - sum - x[i] * dot));
-    }
+  for (int i = 0; i < kChunk; ++i) {
+    x[i] = (kWhole ? 0 : i) < count ? x[i] - centre : 0;
+    squares += x[i] * x[i];
   }
-  sum_over_teams(team, weight_sums, partial_sums + 2 * blockIdx.x * p.width);
-  sum_over_teams(team, bias_sums, partial_sums + (2 * blockIdx.x + 1) * p.width);
+  const float factor = rsqrtf(team_sum(squares, 1) * share + norm.epsilon);
+  const Chunk scale = stored_scale.widen();
+  const Chunk shift = stored_shift.widen();
+#pragma unroll
+  for (int i = 0; i < kChunk; ++i) x[i] = x[i] * factor * (p.first.data ? scale[i] : 1) + shift[i];
+  store<kWhole>(p.out, index, count, x);
 }
 
-Team team_for(int64_t width) {
-  int size = 4;
-  while (size * kPerThread < width) size *= 2;
-  return {size, static_cast<int>(width)};
+template <bool kWhole>
+__global__ void __launch_bounds__(kWidestNorm / kChunk) norm_rows(Rows p, Norm norm) {
+  const unsigned row = blockIdx.x * blockDim.y + threadIdx.y;
+  const Index index = index_of(p, row, threadIdx.x * kChunk);
+  const int count = row < row_count(p) ? p.sizes[3] - index.column : 0;
+  const Fetched x = fetch<kWhole>(p.x, index, count);
+  normalise<kWhole>(p, norm, index, count, [&] { return x.widen(); });
+}
+
+template <bool kWhole>
+__global__ void __launch_bounds__(TransposedTile::kThreads, 4) norm_tiles(Rows p, Norm norm) {
+  const TransposedTile tile(p);
+  tile.read(p.x);
+  __syncthreads();
+  const int channel = threadIdx.x * kChunk;
+  for (int first = 0; first < tile.positions(); first += blockDim.y) {
+    const int position = first + threadIdx.y;
+    const int count = position < tile.positions() ? p.sizes[3] - channel : 0;
+    normalise<kWhole>(p, norm, tile.index(position, channel), count, [&] {
+      Chunk x;
+#pragma unroll
+      for (int i = 0; i < kChunk; ++i)
+        x[i] = (kWhole ? 0 : i) < count ? tile(position, channel + i) : 0;
+      return x;
+    });
+  }
 }
 
 }  // namespace
 
-void layer_norm(const NormProblem& p) {
-  const Team team = team_for(p.width);
-  const int64_t rows = kThreads / team.size;
-  forward<<<std::max<int64_t>(1, (p.rows + rows - 1) / rows), kThreads>>>(p, team);
-  check_launch("layer_norm");
+void norm(const Rows& p, Norm norm, Stream stream) {
+  const dim3 teams = teams_for(p.sizes[3]);
+  launch(is_whole(p, {p.out, p.x, p.first, p.second}) ? norm_rows<true> : norm_rows<false>,
+         {pieces(row_count(p), teams.y), teams}, stream, p, norm);
 }
 
-void layer_norm_backward(const NormProblem& p, const View& x_gradient, float* partial_sums) {
-  backward<<<kNormBlocks, kThreads>>>(p, team_for(p.width), x_gradient, partial_sums);
-  check_launch("layer_norm_backward");
+void norm_from_channels(const Rows& p, Norm norm, Stream stream) {
+  launch(is_whole(p, {p.out, p.first, p.second}) ? norm_tiles<true> : norm_tiles<false>,
+         TransposedTile::grid(p, teams_for(p.sizes[3])), stream, p, norm);
 }
 
 }  // namespace stemloop::kernels::cuda

@@ -1,87 +1,78 @@
 #include "ops/cuda.hpp"
 
-#ifdef STEMLOOP_CUDA
-#include <torch/csrc/autograd/custom_function.h>
+#include <ATen/CPUGeneratorImpl.h>
 
-#include "kernels/cuda.hpp"
-#include "ops/fused_lddt.hpp"
+#include <algorithm>
+#include <bit>
+
+#include "ops/checked_kernels.hpp"
+#include "ops/cuda_kernels.hpp"
 #include "ops/reference.hpp"
 
 namespace stemloop::ops::cuda {
 namespace {
 
-using torch::autograd::AutogradContext;
-using torch::autograd::variable_list;
-
-kernels::View view_of(const Tensor& x) {
-  TORCH_CHECK(x.is_contiguous() &&
-              (x.scalar_type() == at::kBFloat16 || x.scalar_type() == at::kFloat));
-  return {x.data_ptr(), x.scalar_type() == at::kBFloat16};
+Probation& probation() {
+  static Probation record([] { return at::hasCUDA() && is_capturing(); });
+  return record;
 }
 
-kernels::cuda::NormProblem norm_problem(const Tensor& x, const Tensor& y, const Tensor& weight,
-                                        const Tensor& bias, double epsilon) {
-  const auto floats = [](const Tensor& t) {
-    return t.defined() ? t.const_data_ptr<float>() : nullptr;
-  };
-  return {x.numel() / x.size(-1), x.size(-1),  static_cast<float>(epsilon), view_of(x), view_of(y),
-          floats(weight),         floats(bias)};
+// The training kernels are tried on made-up inputs: a new model's are often constant, and where an
+// lDDT error is near zero, rounding decides the sign of its gradient.
+Tensor noise(at::IntArrayRef shape, const Tensor& like, uint64_t seed) {
+  if (!like.defined()) return {};
+  return at::randn(shape, at::detail::createCPUGenerator(seed)).to(like.options());
 }
 
-std::optional<Tensor> if_defined(const Tensor& x) {
-  return x.defined() ? std::optional(x) : std::nullopt;
+Trial try_layer_norm(int64_t rows, const Tensor& x, const Tensor& weight, const Tensor& bias,
+                     at::ScalarType out, double epsilon) {
+  const int64_t width = x.size(-1);
+  return trial_with_gradients(
+      [&](const auto& in) { return training_norm(in[0], in[1], in[2], out, epsilon); },
+      [&](const auto& in) { return reference::layer_norm(in[0], in[1], in[2], epsilon); },
+      {noise({rows, width}, x, 1) + 1, noise({width}, weight, 2), noise({width}, bias, 3)});
 }
 
-struct NarrowLayerNorm : torch::autograd::Function<NarrowLayerNorm> {
-  static Tensor forward(AutogradContext* context, const Tensor& x,
-                        const std::optional<Tensor>& weight, const std::optional<Tensor>& bias,
-                        at::ScalarType out, double epsilon) {
-    const at::DeviceGuard device(x.device());
-    const Tensor scale = weight.value_or(Tensor());
-    const Tensor shift = bias.value_or(Tensor());
-    Tensor y = at::empty(x.sizes(), x.options().dtype(out));
-    kernels::cuda::layer_norm(norm_problem(x, y, scale, shift, epsilon));
-    context->save_for_backward({x, scale, shift});
-    context->saved_data["epsilon"] = epsilon;
-    return y;
-  }
-
-  static variable_list backward(AutogradContext* context, const variable_list& gradients) {
-    const variable_list saved = context->get_saved_variables();
-    const Tensor& x = saved[0];
-    const at::DeviceGuard device(x.device());
-    const Tensor y_gradient = gradients[0].contiguous();
-    const Tensor x_gradient = at::empty_like(x);
-    const Tensor partial =
-        at::empty({kernels::cuda::kNormBlocks, 2, x.size(-1)}, x.options().dtype(at::kFloat));
-    kernels::cuda::layer_norm_backward(
-        norm_problem(x, y_gradient, saved[1], {}, context->saved_data["epsilon"].toDouble()),
-        view_of(x_gradient), partial.data_ptr<float>());
-    const Tensor sums = saved[1].defined() || saved[2].defined() ? partial.sum(0) : Tensor();
-    return {x_gradient, saved[1].defined() ? sums[0] : Tensor(),
-            saved[2].defined() ? sums[1] : Tensor(), Tensor(), Tensor()};
-  }
-};
+// Turned, and shrunk or swollen, so that every distance is wrong.
+Trial try_smooth_lddt(const Tensor& like) {
+  constexpr int64_t kAtoms = 150;
+  const Tensor truth = 12 * noise({2, kAtoms, 3}, like, 1);
+  const Tensor radius = 15 * (at::arange(2 * kAtoms, truth.options()) % 3).view({2, kAtoms});
+  return trial_with_gradients(
+      [&](const auto& in) { return training_lddt(in[0], truth, radius); },
+      [&](const auto& in) { return reference::smooth_lddt(in[0], truth, radius); },
+      {at::stack({0.9 * truth.roll(1, -1), 1.2 * truth.roll(2, -1)}, 1)});
+}
 
 }  // namespace
 
 const KernelSet& kernel_set() {
-  static const KernelSet definitions;
-  return definitions;
+  static const Kernels kernels;
+  static const CheckedKernels checked(kernels, probation());
+  return checked;
 }
 
 Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, at::ScalarType out,
                   double epsilon) {
-  if (x.size(-1) > kernels::cuda::kWidestNorm) {
-    return reference::layer_norm(x, weight, bias, epsilon).to(out);
-  }
-  return NarrowLayerNorm::apply(x.contiguous(), if_defined(weight), if_defined(bias), out, epsilon);
+  // Just past a power of two, so a block is cut short. At the limit, blocks go round again.
+  constexpr uint64_t kTrialElements = 1 << 21;
+  const int64_t width = x.size(-1);
+  const int64_t rows = 1 + std::bit_ceil(std::min<uint64_t>(x.numel(), kTrialElements) /
+                                         static_cast<uint64_t>(width));
+  const Variant variant = variant_of({rows, width, static_cast<int64_t>(x.scalar_type()),
+                                      static_cast<int64_t>(out), x.device().index()},
+                                     {weight, bias});
+  const auto trial = [&] { return try_layer_norm(rows, x, weight, bias, out, epsilon); };
+  const bool allowed = width <= kernels::cuda::kWidestTrainingNorm &&
+                       probation().allows("training layer_norm", variant, trial);
+  return allowed ? training_norm(x, weight, bias, out, epsilon)
+                 : reference::layer_norm(x, weight, bias, epsilon).to(out);
 }
 
 Tensor smooth_lddt(const Tensor& x, const Tensor& truth, const Tensor& radius) {
-  const at::DeviceGuard device(x.device());
-  return fused_smooth_lddt(x, truth, radius, kernels::cuda::smooth_lddt);
+  const bool allowed = probation().allows("smooth_lddt", variant_of({x.device().index()}, {}),
+                                          [&] { return try_smooth_lddt(x.detach()); });
+  return allowed ? training_lddt(x, truth, radius) : reference::smooth_lddt(x, truth, radius);
 }
 
 }  // namespace stemloop::ops::cuda
-#endif
