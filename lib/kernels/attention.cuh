@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cmath>
-#include <cstddef>
 #include <type_traits>
 
 #include "kernels/arrays.cuh"

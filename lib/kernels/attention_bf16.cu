@@ -42,7 +42,7 @@ __device__ void start_tile(Bf16 (&to)[kRows][kPitch], const Bf16* from, int stri
                            int rows, int columns) {
   constexpr int kChunks = kPitch / kChunk - 1;
   const auto source = [&](int row, int column) {
-    return from + column + int64_t{first_row + row} * stride;
+    return from + int64_t{first_row} * stride + static_cast<unsigned>(row * stride + column);
   };
   if (first_row >= 0 && first_row + kRows <= rows && columns >= kChunks * kChunk) {
     for_chunks<kThreads, kRows, kChunks>([&](int row, int column) {
@@ -78,7 +78,7 @@ class Queries {
 
   // scores = q k^T * scale + bias
   template <typename Keys, typename Bias>
-  __device__ void score(const Keys& k, const Bias& bias, bool biased, float scale) {
+  __device__ void score(const Keys& k, const Bias& bias, float scale) {
 #pragma unroll
     for (int n = 0; n < kKeys / 8; n += 2) {
       float products[kTiles][2][4] = {};
@@ -94,8 +94,8 @@ class Queries {
       }
 #pragma unroll
       for (int t = 0; t < kTiles; ++t) {
-        uint32_t m[4] = {};
-        if (biased) load_matrices(m, &bias[first_ + 16 * t + lane() % 16][8 * (n + lane() / 16)]);
+        uint32_t m[4];
+        load_matrices(m, &bias[first_ + 16 * t + lane() % 16][8 * (n + lane() / 16)]);
 #pragma unroll
         for (int i = 0; i < 8; ++i) {
           scores_[t][n + i / 4][i % 4] = products[t][i / 4][i % 4] * scale +
@@ -216,14 +216,15 @@ __global__ void __launch_bounds__(kWarps* kWarp, 3) attend(Attention p, float sc
   const bool biased = p.bias.data != nullptr;
   const Bf16* k = address(p.k, task.origin);
   const Bf16* v = address(p.v, task.origin);
-  const Bf16* bias = address(p.bias, task.bias);
+  const Bf16* bias = biased ? address(p.bias, task.bias) : k;
   const auto start = [&](int first, int side) {
     const int row = task.first_key + first;
     start_tile<kThreads>(staged.k[side], k, p.k.strides[2], row, p.length, p.head_size);
     start_tile<kThreads>(staged.v[side], v, p.v.strides[2], row, p.length, p.head_size);
-    if (biased) {
-      start_tile<kThreads>(staged.bias[side], bias + first, p.bias.strides[2], 0, task.queries,
-                           task.keys - first);
+    // An absent bias is zeros, written once to each side.
+    if (biased || first <= kKeys) {
+      start_tile<kThreads>(staged.bias[side], bias + first, p.bias.strides[2], 0,
+                           biased ? task.queries : 0, task.keys - first);
     }
   };
 
@@ -236,7 +237,7 @@ __global__ void __launch_bounds__(kWarps* kWarp, 3) attend(Attention p, float sc
     __syncthreads();
     if (first + kKeys < task.keys) start(first + kKeys, side ^ 1);
     if (first_query >= task.queries) continue;
-    queries.score(staged.k[side], staged.bias[side], biased, scale);
+    queries.score(staged.k[side], staged.bias[side], scale);
     if (first + kKeys > task.keys) queries.mask_from(task.keys - first);
     queries.rescale();
     queries.add_values(staged.v[side]);
@@ -247,11 +248,9 @@ __global__ void __launch_bounds__(kWarps* kWarp, 3) attend(Attention p, float sc
 template <int kHead, int kWarps, int kTiles>
 void launch_attention(const Attention& p, Stream stream) {
   constexpr int kQueries = 16 * kTiles * kWarps;
-  using Memory = Staged<kHead, kQueries>;
   launch(attend<kHead, kWarps, kTiles>,
-         {attention_blocks(p, kQueries), kWarps * kWarp,
-          p.bias.data ? sizeof(Memory) : offsetof(Memory, bias)},
-         stream, p, 1 / sqrtf(p.head_size));
+         {attention_blocks(p, kQueries), kWarps * kWarp, sizeof(Staged<kHead, kQueries>)}, stream,
+         p, 1 / sqrtf(p.head_size));
 }
 
 }  // namespace

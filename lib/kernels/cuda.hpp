@@ -58,7 +58,12 @@ struct Attention {
   Array bias;                // [batch, heads, length, length] or [batch * windows, heads, 32, 128]
 };
 
-// Every array is bf16 and aligned, and heads are whole chunks.
+// Every array suits tensor cores, and heads are whole chunks.
+inline bool suits_tensor_cores(const Array& array) {
+  constexpr int32_t kLongestStride = 1 << 23;  // Offsets within a tile then fit in 32 bits.
+  return array.data == nullptr ||
+         (array.bf16 && array.aligned && array.strides[2] <= kLongestStride);
+}
 void tensor_core_attention(const Attention& problem, Stream stream);
 void fp32_attention(const Attention& problem, Stream stream);  // Takes any arrays.
 

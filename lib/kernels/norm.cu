@@ -38,7 +38,7 @@ __device__ void normalise(const Rows& p, Norm norm, Index index, int count, Sour
   const Fetched stored_scale = fetch<kWhole>(p.first, index, count);
   const Fetched stored_shift = fetch<kWhole>(p.second, index, count);
   Chunk x = read_x();
-  const float share = 1.F / p.sizes[3];
+  const float share = __fdividef(1, p.sizes[3]);
   float sum = 0;
 #pragma unroll
   for (const float value : x.values) sum += value;
@@ -46,10 +46,10 @@ __device__ void normalise(const Rows& p, Norm norm, Index index, int count, Sour
   float squares = 0;
 #pragma unroll
   for (int i = 0; i < kChunk; ++i) {
-    x[i] = (kWhole ? 0 : i) < count ? x[i] - centre : 0;
+    x[i] = kWhole || i < count ? x[i] - centre : 0;
     squares += x[i] * x[i];
   }
-  const float factor = rsqrtf(team_sum(squares, 1) * share + norm.epsilon);
+  const float factor = rsqrtf(team_sum(count > 0 ? squares : 0, 1) * share + norm.epsilon);
   const Chunk scale = stored_scale.widen();
   const Chunk shift = stored_shift.widen();
 #pragma unroll

@@ -78,12 +78,14 @@ Tensor normalised(const Tensor& x, const Tensor& scale, const Tensor& shift, at:
   return out;
 }
 
-// In the given type, with rows that start at multiples of 16 bytes.
-Tensor aligned_bias(const Tensor& bias, at::ScalarType type) {
-  if (bias.scalar_type() == type && array_of(bias, bias.sizes()).aligned) return bias;
+// In bf16, with rows that start at multiples of 16 bytes.
+Tensor aligned_bias(const Tensor& bias) {
+  if (gpu::suits_tensor_cores(array_of(bias, bias.sizes()))) return bias;
   std::vector<int64_t> sizes = bias.sizes().vec();
   sizes.back() = padded(sizes.back());
-  return at::empty(sizes, bias.options().dtype(type)).narrow(-1, 0, bias.size(-1)).copy_(bias);
+  return at::empty(sizes, bias.options().dtype(at::kBFloat16))
+      .narrow(-1, 0, bias.size(-1))
+      .copy_(bias);
 }
 
 Tensor attend(const AttentionInputs& in, bool windowed) {
@@ -103,13 +105,11 @@ Tensor attend(const AttentionInputs& in, bool windowed) {
                    .gate = array_of(in.gate, sizes)};
   const bool tensor_cores =
       p.head_size % gpu::kChunk == 0 &&
-      std::ranges::all_of(std::array{p.out, p.q, p.k, p.v, p.gate}, [](const gpu::Array& array) {
-        return array.data == nullptr || (array.bf16 && array.aligned);
-      });
+      std::ranges::all_of(std::array{p.out, p.q, p.k, p.v, p.gate}, gpu::suits_tensor_cores);
   Tensor bias;
   if (in.bias.defined()) {
     bias = in.bias.flatten(0, -4);
-    bias = tensor_cores ? aligned_bias(bias, at::kBFloat16) : bias.to(in.q.scalar_type());
+    bias = tensor_cores ? aligned_bias(bias) : bias.to(in.q.scalar_type());
     p.bias = windowed ? array_of(bias, {sizes[0] * sizes[2] / kWindowQueries, in.heads,
                                         kWindowQueries, kWindowKeys})
                       : array_of(bias, {sizes[0], in.heads, sizes[2], sizes[2]});
