@@ -25,11 +25,50 @@ struct RowProblem {
   float epsilon = 0;
 };
 
+// The backward pass of a kernel of two inputs. A task is one row.
+struct RowPairProblem {
+  Shape shape;
+  View incoming, x, first;
+  View x_gradient, first_gradient;
+};
+
 struct RunProblem {
   Shape shape;  // Of `out`: [batch, samples, runs, width].
   View out, x;
   const int64_t* first = nullptr;  // [batch, runs]
   const int64_t* count = nullptr;
+  View x_gradient;  // The backward pass writes the runs' rows, and reads the gradient from `out`.
+};
+
+// fp32. One of the strides is 1.
+struct Strided {
+  float* data = nullptr;
+  int64_t row_stride = 0, column_stride = 0;
+};
+
+// `from`, [rows, depth], as [panel, depth, row in panel]. A task is a piece of one panel's depth.
+struct PackProblem {
+  static constexpr int64_t kPiece = 64;
+  int64_t rows = 0, depth = 0;
+  Strided from;
+  float* panels = nullptr;
+
+  [[nodiscard]] int64_t pieces() const { return (depth + kPiece - 1) / kPiece; }
+};
+
+// out[i, j] = sum over k of direct[i, k] packed[j, k]. A task is kRows rows of one chunk of columns.
+struct ProductProblem {
+  static constexpr int64_t kRows = 48, kDepth = 768, kWidestChunk = 384;
+  static constexpr int64_t kScratchFloats = kRows * (kDepth + kWidestChunk + 16);
+  int64_t rows = 0, columns = 0, depth = 0;
+  Strided direct;
+  float* panels = nullptr;
+  Strided out;
+  const float* bias = nullptr;  // Along out's contiguous axis; may be null.
+  bool adds = false;            // To what `out` holds.
+  int64_t chunk = 0;            // Whole panels.
+
+  [[nodiscard]] int64_t blocks() const { return (rows + kRows - 1) / kRows; }
 };
 
 // A task is one head of one window of one group. Without windows there is a single one.
@@ -41,6 +80,20 @@ struct AttentionProblem {
 
   [[nodiscard]] int64_t tasks() const { return batch * groups * (length / queries) * heads; }
   [[nodiscard]] int64_t scratch_floats() const { return (2 * head_size + 48) * (keys + 64); }
+};
+
+// A task is one head of one split of the groups. The gradients start at zero, and are fp32.
+struct AttentionGradientProblem {
+  static constexpr int64_t kBlock = 32;  // Queries.
+  AttentionProblem forward;  // Without a gate. Its `out` holds the incoming gradient.
+  int64_t splits = 1;
+  View q, k, v;
+  View bias;  // [splits * batch * windows, heads, queries, keys], or absent
+
+  [[nodiscard]] int64_t tasks() const { return forward.batch * splits * forward.heads; }
+  [[nodiscard]] int64_t scratch_floats() const {
+    return (5 * (forward.head_size + 16) + 2 * kBlock) * (forward.keys + 64);
+  }
 };
 
 // out[i, j] = sum over k of a[i, k] b[j, k]. A task is a block of pairs in one vector of channels.
@@ -63,9 +116,11 @@ struct LddtProblem {
 
 struct CpuKernels {
   using Rows = void (*)(const RowProblem&, int64_t begin, int64_t end);
+  using RowPairs = void (*)(const RowPairProblem&, int64_t begin, int64_t end);
 
   const char* name;
   int64_t lanes;
+  int64_t panel;  // Rows in a packed panel.
   Rows layer_norm;  // first: scale, second: shift
   Rows rms_norm;    // first: scale
   Rows swiglu;      // silu(x) * first
@@ -76,6 +131,13 @@ struct CpuKernels {
   void (*attention)(const AttentionProblem&, int64_t begin, int64_t end, float* scratch);
   void (*triangle_product)(const TriangleProblem&, int64_t begin, int64_t end, float* scratch);
   void (*smooth_lddt)(const LddtProblem&, int64_t begin, int64_t end);
+  void (*pack)(const PackProblem&, int64_t begin, int64_t end);
+  void (*product)(const ProductProblem&, int64_t begin, int64_t end, float* scratch);
+
+  RowPairs swiglu_gradient, gate_gradient;
+  void (*rectified_mean_gradient)(const RunProblem&, int64_t begin, int64_t end);
+  void (*attention_gradient)(const AttentionGradientProblem&, int64_t begin, int64_t end,
+                             float* scratch);
 };
 
 // One source, built for each instruction set. These are the ones this CPU can run, fastest first.

@@ -23,32 +23,27 @@ void hurry_backward(torch::autograd::Node* node) {
 Linear::Linear(const Scope& scope) : Linear(std::vector<Scope>{scope}) {}
 
 Linear::Linear(const std::vector<Scope>& stacked) {
-  const at::ScalarType dtype = stacked.front().runtime().dtype;
   std::vector<Tensor> weights;
   std::vector<Tensor> biases;
   for (const Scope& scope : stacked) {
     weights.push_back(scope.tensor("weight"));
     biases.push_back(scope.optional("bias"));
+    outputs_ += weights.back().size(0);
   }
-  const auto join = [&](const std::vector<Tensor>& parts) {
-    Tensor joined = (parts.size() == 1 ? parts[0] : at::cat(parts)).to(dtype);
-    hurry_backward(joined.grad_fn().get());
-    return joined;
-  };
   Tensor bias;
   if (std::ranges::any_of(biases, &Tensor::defined)) {
     for (size_t i = 0; i < biases.size(); ++i) {
       if (!biases[i].defined()) biases[i] = at::zeros({weights[i].size(0)}, weights[i].options());
     }
-    bias = join(biases);
+    bias = biases.size() == 1 ? biases[0] : at::cat(biases);
   }
-  const Tensor weight = join(weights);
-  outputs_ = weight.size(0);
-  projection_ = ops::Projection(weight, bias);
+  projection_ = ops::Projection(weights, bias, stacked.front().runtime().dtype);
+  for (const Tensor& weight : projection_.weights()) hurry_backward(weight.grad_fn().get());
+  if (bias.defined()) hurry_backward(projection_.bias().grad_fn().get());
 }
 
 Tensor Linear::operator()(const Tensor& x) const {
-  note_weight(projection_.weight());
+  for (const Tensor& weight : projection_.weights()) note_weight(weight);
   note_weight(projection_.bias());
   return projection_(x);
 }

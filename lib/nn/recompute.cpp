@@ -1,7 +1,6 @@
 #include "nn/recompute.hpp"
 
 #include <torch/csrc/autograd/autograd.h>
-#include <torch/csrc/autograd/custom_function.h>
 
 #include <unordered_set>
 #include <utility>
@@ -9,7 +8,7 @@
 namespace stemloop::nn {
 namespace {
 
-using torch::autograd::AutogradContext;
+using ops::with_gradient;
 
 thread_local bool recompute_enabled = false;
 
@@ -34,35 +33,6 @@ class WeightsRead {
   std::unordered_set<const void*> seen_;
   Tensors weights_;  // In the order first read.
 };
-
-struct Rule : torch::CustomClassHolder {
-  Tensors outputs;
-  std::function<Tensors(const Tensors&)> gradients;  // Of the sources, from those of the outputs.
-};
-
-struct GivenGradient : torch::autograd::Function<GivenGradient> {
-  static Tensors forward(AutogradContext* context, at::TensorList /*sources*/,
-                         const c10::intrusive_ptr<Rule>& rule) {
-    context->set_materialize_grads(false);
-    context->saved_data["rule"] = c10::IValue::make_capsule(rule);
-    return std::exchange(rule->outputs, {});
-  }
-
-  static Tensors backward(AutogradContext* context, const Tensors& gradients) {
-    const auto rule = c10::static_intrusive_pointer_cast<Rule>(context->saved_data["rule"].toCapsule());
-    Tensors result = std::exchange(rule->gradients, {})(gradients);
-    result.emplace_back();
-    return result;
-  }
-};
-
-Tensors with_gradient(const Tensors& outputs, const Tensors& sources,
-                      std::function<Tensors(const Tensors&)> gradients) {
-  const auto rule = c10::make_intrusive<Rule>();
-  for (const Tensor& output : outputs) rule->outputs.push_back(output.detach());
-  rule->gradients = std::move(gradients);
-  return GivenGradient::apply(at::TensorList(sources), rule);
-}
 
 Tensors joined(Tensors first, const Tensors& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -107,7 +77,7 @@ RecomputeMode::~RecomputeMode() { recompute_enabled = earlier_; }
 bool recomputes() { return recompute_enabled && at::GradMode::is_enabled(); }
 
 void note_weight(const Tensor& weight) {
-  if (weight.defined() && weight.requires_grad()) WeightsRead::add(weight);
+  if (ops::needs_gradient(weight)) WeightsRead::add(weight);
 }
 
 Tensors recomputed(const Tensors& inputs, std::function<Tensors(Tensors)> block) {
@@ -145,13 +115,13 @@ Tensor summed_in_turn(const Tensors& inputs, int64_t count,
       sums[i] = sums[i].defined() ? sums[i] + gradients[i] : gradients[i].to(at::kFloat);
     }
   }
-  return with_gradient({total}, joined(inputs, read.weights()),
-                       [sums = std::move(sums)](const Tensors& gradients) mutable {
+  return with_gradient(total, joined(inputs, read.weights()),
+                       [sums = std::move(sums)](const Tensor& incoming) mutable {
                          for (Tensor& sum : sums) {
-                           if (sum.defined()) sum = sum * gradients[0];
+                           if (sum.defined()) sum = sum * incoming;
                          }
                          return std::move(sums);
-                       })[0];
+                       });
 }
 
 }  // namespace stemloop::nn

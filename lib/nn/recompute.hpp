@@ -5,13 +5,12 @@
 
 #include <cstdint>
 #include <functional>
-#include <vector>
 
-#include "ops/runtime.hpp"
+#include "ops/given_gradient.hpp"
 
 namespace stemloop::nn {
 
-using Tensors = std::vector<Tensor>;
+using ops::Tensors;
 
 // While one lives, recomputes() on this thread answers as it was told.
 class RecomputeMode {

@@ -1,58 +1,13 @@
 #include "ops/cpu.hpp"
 
-#include <ATen/Parallel.h>
-
 #include <array>
+
+#include "ops/cpu_views.hpp"
 
 namespace stemloop::ops {
 namespace {
 
 using kernels::Shape;
-using kernels::View;
-
-constexpr int64_t kElementsPerThread =
-    8192;  // Below this, waking a thread costs more than it saves.
-
-Tensor with_rows(const Tensor& x) {
-  return !x.defined() || x.size(-1) == 1 || x.stride(-1) == 1 ? x : x.contiguous();
-}
-
-Shape shape_of(const Tensor& x) {
-  const auto size = [&](int64_t back) { return back <= x.dim() ? x.size(-back) : 1; };
-  return {size(4), size(3), size(2), size(1)};
-}
-
-// Aligned on the last axis and broadcast to `shape`, as ATen does.
-View view_of(const Tensor& x, const Shape& shape) {
-  if (!x.defined()) return {};
-  const auto stride = [&](int64_t back, int64_t size) -> int64_t {
-    if (back > x.dim() || x.size(-back) == 1) return 0;
-    TORCH_CHECK(x.size(-back) == size, "shapes do not broadcast");
-    return x.stride(-back);
-  };
-  const bool bf16 = x.scalar_type() == at::kBFloat16;
-  TORCH_CHECK(x.dim() <= 4 && x.size(-1) == shape.width && (bf16 || x.scalar_type() == at::kFloat));
-  TORCH_CHECK(shape.width == 1 || x.stride(-1) == 1);
-  return {x.data_ptr(), bf16, stride(4, shape.size0), stride(3, shape.size1),
-          stride(2, shape.size2)};
-}
-
-template <typename Problem, typename Kernel>
-void run_rows(Kernel kernel, const Problem& problem) {
-  const Shape& s = problem.shape;
-  at::parallel_for(0, s.size0 * s.size1 * s.size2, 1 + kElementsPerThread / s.width,
-                   [&](int64_t begin, int64_t end) { kernel(problem, begin, end); });
-}
-
-template <typename Problem, typename Kernel>
-void run_with_scratch(Kernel kernel, const Problem& problem, int64_t tasks, int64_t floats) {
-  const Tensor scratch = at::empty({at::get_num_threads(), (floats + 15) / 16 * 16}, at::kFloat);
-  auto* data = scratch.data_ptr<float>();
-  const int64_t each = scratch.size(1);
-  at::parallel_for(0, tasks, 1, [&](int64_t begin, int64_t end) {
-    kernel(problem, begin, end, data + at::get_thread_num() * each);
-  });
-}
 
 Tensor fill_rows(kernels::CpuKernels::Rows kernel, Tensor out, std::array<Tensor, 3> inputs,
                  double epsilon = 0) {
@@ -102,33 +57,16 @@ Tensor CpuOps::rectified_mean(const Tensor& x, const Runs& runs) const {
   return out;
 }
 
-Tensor CpuOps::attention(const AttentionInputs& inputs) const {
-  return attend(inputs, inputs.q.size(2), inputs.q.size(2));
-}
+Tensor CpuOps::attention(const AttentionInputs& inputs) const { return attend(inputs, false); }
 
 Tensor CpuOps::window_attention(const AttentionInputs& inputs) const {
-  return attend(inputs, kWindowQueries, kWindowKeys);
+  return attend(inputs, true);
 }
 
-Tensor CpuOps::attend(const AttentionInputs& in, int64_t queries, int64_t keys) const {
-  Tensor out = at::empty(in.q.sizes(), in.q.scalar_type());
-  const Shape shape = shape_of(out);
-  TORCH_CHECK(shape.size2 % queries == 0 && shape.width % in.heads == 0);
-  const Tensor bias = in.bias.defined() ? with_rows(in.bias.flatten(0, -4)) : Tensor();
-  const Shape bias_shape{shape.size0 * shape.size2 / queries, in.heads, queries, keys};
-  const kernels::AttentionProblem problem{.batch = shape.size0,
-                                          .groups = shape.size1,
-                                          .length = shape.size2,
-                                          .heads = in.heads,
-                                          .head_size = shape.width / in.heads,
-                                          .queries = queries,
-                                          .keys = keys,
-                                          .out = view_of(out, shape),
-                                          .q = view_of(in.q, shape),
-                                          .k = view_of(in.k, shape),
-                                          .v = view_of(in.v, shape),
-                                          .gate = view_of(in.gate, shape),
-                                          .bias = view_of(bias, bias_shape)};
+Tensor CpuOps::attend(AttentionInputs inputs, bool in_windows) const {
+  Tensor out = at::empty(inputs.q.sizes(), inputs.q.scalar_type());
+  inputs.bias = with_rows(inputs.bias);
+  const kernels::AttentionProblem problem = attention_problem(inputs, out, in_windows);
   run_with_scratch(kernels_.attention, problem, problem.tasks(), problem.scratch_floats());
   return out;
 }

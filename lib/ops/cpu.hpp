@@ -23,10 +23,19 @@ class CpuOps : public KernelSet {
   [[nodiscard]] Tensor triangle_product(const Tensor& left, const Tensor& right) const override;
   void smooth_lddt(const kernels::LddtProblem& problem) const;
 
+  // In fp32: x W^T + b for several W side by side, each read where it lies. Bias may be undefined.
+  [[nodiscard]] Tensor linear(const Tensor& x, const std::vector<Tensor>& weights,
+                              const Tensor& bias) const;
+  // The same on matrices, any of which but `out` may be transposed. With `adds`, out grows by it.
+  void multiply(const Tensor& out, const Tensor& left, const std::vector<Tensor>& rights,
+                const Tensor& bias = {}, bool adds = false) const;
+
  private:
-  [[nodiscard]] Tensor attend(const AttentionInputs& inputs, int64_t queries, int64_t keys) const;
+  [[nodiscard]] Tensor attend(AttentionInputs inputs, bool in_windows) const;
 
   const kernels::CpuKernels& kernels_;
 };
+
+Tensor as_matrix(const Tensor& x);  // [rows, last axis]; a view if it can be.
 
 }  // namespace stemloop::ops

@@ -1,7 +1,7 @@
 // The only place that chooses between a kernel and the reference definition.
 #include "ops/ops.hpp"
 
-#include "ops/cpu.hpp"
+#include "ops/cpu_training.hpp"
 #include "ops/cuda.hpp"
 #include "ops/fused_lddt.hpp"
 #include "ops/reference.hpp"
@@ -15,6 +15,8 @@ const CpuOps& cpu() {
   static const CpuOps best(*kernels::supported_kernels().front());
   return best;
 }
+
+CpuTraining cpu_training() { return CpuTraining(*kernels::supported_kernels().front()); }
 
 bool infers() { return !at::GradMode::is_enabled(); }
 
@@ -48,11 +50,12 @@ Tensor adaptive_norm(const Tensor& x, const Tensor& scale, const Tensor& shift) 
 }
 
 Tensor swiglu(const Tensor& ab) {
-  return infers() ? kernels_for(ab).swiglu(ab) : reference::swiglu(ab);
+  if (infers()) return kernels_for(ab).swiglu(ab);
+  return ab.is_cpu() ? cpu_training().swiglu(ab) : reference::swiglu(ab);
 }
 
 Tensor gate(const Tensor& x, const Tensor& logits) {
-  if (!infers()) return reference::gate(x, logits);
+  if (!infers()) return x.is_cpu() ? cpu_training().gate(x, logits) : reference::gate(x, logits);
   Tensor out = at::empty(x.sizes(), x.options());
   kernels_for(x).gate(out, x, logits);
   return out;
@@ -66,21 +69,25 @@ Tensor accumulate(Tensor stream, const Tensor& update, const Tensor& scale) {
 }
 
 Tensor rectified_mean(const Tensor& x, const Runs& runs) {
-  return infers() ? kernels_for(x).rectified_mean(x, runs) : reference::rectified_mean(x, runs);
+  if (infers()) return kernels_for(x).rectified_mean(x, runs);
+  return x.is_cpu() ? cpu_training().rectified_mean(x, runs) : reference::rectified_mean(x, runs);
 }
 
 Tensor attention(const AttentionInputs& inputs) {
-  return infers() ? kernels_for(inputs.q).attention(inputs) : reference::attention(inputs);
+  if (infers()) return kernels_for(inputs.q).attention(inputs);
+  return inputs.q.is_cpu() ? cpu_training().attention(inputs, false) : reference::attention(inputs);
 }
 
 Tensor window_attention(const AttentionInputs& inputs) {
-  return infers() ? kernels_for(inputs.q).window_attention(inputs)
-                  : reference::window_attention(inputs);
+  if (infers()) return kernels_for(inputs.q).window_attention(inputs);
+  return inputs.q.is_cpu() ? cpu_training().attention(inputs, true) : reference::window_attention(inputs);
 }
 
 Tensor triangle_factor(const Tensor& z, const RowFunction& project) {
   if (!infers()) {
-    const auto halves = project(z, 0).chunk(2, -1);
+    const Tensor both = project(z, 0);
+    if (both.is_cpu()) return cpu_training().gate_halves(both);
+    const auto halves = both.chunk(2, -1);
     return gate(halves[0], halves[1]);
   }
   const KernelSet& kernels = kernels_for(z);
@@ -98,8 +105,8 @@ Tensor triangle_factor(const Tensor& z, const RowFunction& project) {
 }
 
 Tensor triangle_product(const Tensor& left, const Tensor& right) {
-  return infers() ? kernels_for(left).triangle_product(left, right)
-                  : reference::triangle_product(left, right);
+  if (infers()) return kernels_for(left).triangle_product(left, right);
+  return left.is_cpu() ? cpu_training().triangle_product(left, right) : reference::triangle_product(left, right);
 }
 
 Tensor smooth_lddt(const Tensor& x, const Tensor& truth, const Tensor& radius) {

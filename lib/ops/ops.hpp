@@ -1,24 +1,31 @@
 // The operations that dominate the time. Each runs a fused kernel where one applies, and otherwise
-// its definition in ops/reference.hpp, which also supplies the gradients.
+// its definition in ops/reference.hpp.
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "ops/runtime.hpp"
 
 namespace stemloop::ops {
 
-// x W^T + b in the weight's dtype. If built without gradients, it packs the weight for oneDNN.
+// x W^T + b in `dtype`, for several W side by side. In fp32 on a CPU the weights are read where they
+// lie. Otherwise they are joined and cast once, and without gradients also packed for oneDNN.
 class Projection {
  public:
   Projection() = default;
-  Projection(Tensor weight, Tensor bias);  // [out, in]; [out] or undefined
+  // Each [out, in], of any dtype; [all outs] or undefined.
+  Projection(std::vector<Tensor> weights, const Tensor& bias, at::ScalarType dtype);
+
   Tensor operator()(const Tensor& x) const;
-  [[nodiscard]] const Tensor& weight() const { return weight_; }
+  [[nodiscard]] const std::vector<Tensor>& weights() const { return weights_; }
   [[nodiscard]] const Tensor& bias() const { return bias_; }
 
  private:
-  Tensor weight_, bias_;
+  std::vector<Tensor> weights_;
+  Tensor bias_;
+  at::ScalarType dtype_ = at::kFloat;
+  bool own_kernel_ = false;
 };
 
 // Over the last axis, computed in fp32. Weight and bias may be undefined.
@@ -51,6 +58,7 @@ constexpr int64_t kTriangleRows = 48;
 
 // How many rows of x the functions above and below take at a time.
 int64_t rows_per_piece(const Tensor& x, int64_t fewest_rows = 1);
+int64_t positions_per_piece(at::Device device);
 
 // The rows of `other` that go with a piece given to a RowFunction.
 Tensor same_rows(const Tensor& other, const Tensor& rows, int64_t first_row);

@@ -47,7 +47,7 @@ Tensor swiglu(const Tensor& ab) {
 Tensor gate(const Tensor& x, const Tensor& logits) { return x * at::sigmoid(logits); }
 
 Tensor accumulate(const Tensor& stream, const Tensor& update, const Tensor& scale) {
-  return widened(stream) + (scale.defined() ? update * scale : update);
+  return scale.defined() ? at::addcmul(widened(stream), update, scale) : widened(stream) + update;
 }
 
 Tensor rectified_mean(const Tensor& x, const Runs& runs) {

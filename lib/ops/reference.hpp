@@ -1,5 +1,5 @@
-// The plain ATen definition of each operation in ops.hpp: the source of gradients, and the oracle
-// for the kernels. Given fp64 inputs, they stay in fp64.
+// The plain ATen definition of each operation in ops.hpp: what runs where no kernel does, and the
+// oracle for the kernels. Given fp64 inputs, they stay in fp64.
 #pragma once
 
 #include "ops/ops.hpp"

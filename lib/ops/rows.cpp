@@ -14,11 +14,14 @@ constexpr int64_t kPositionsPerGpu = 1 << 20;
 
 }  // namespace
 
+int64_t positions_per_piece(at::Device device) {
+  return device.is_cpu() ? kPositionsPerThread * at::get_num_threads() : kPositionsPerGpu;
+}
+
 int64_t rows_per_piece(const Tensor& x, int64_t fewest_rows) {
   const int64_t rows = x.size(1);
   if (at::GradMode::is_enabled()) return rows;
-  const int64_t budget =
-      x.is_cpu() ? kPositionsPerThread * at::get_num_threads() : kPositionsPerGpu;
+  const int64_t budget = positions_per_piece(x.device());
   const int64_t most = std::max<int64_t>(1, budget / (x.size(0) * x.size(2)));
   if (most < fewest_rows) return std::min(fewest_rows, rows);
   const int64_t pieces = (rows + most - 1) / most;

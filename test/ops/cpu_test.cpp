@@ -1,7 +1,8 @@
 // Every instruction set that this CPU has, called directly so that no fallback can pass, against
 // the reference definitions in fp64.
-#include "ops/cpu.hpp"
+#include <ATen/Parallel.h>
 
+#include "ops/cpu_training.hpp"
 #include "ops/fused_lddt.hpp"
 #include "ops/reference.hpp"
 #include "ops/support.hpp"
@@ -124,6 +125,105 @@ TEST(CpuKernels, SmoothLddtMatchesWithItsGradient) {
     expected.square().sum().backward();
     EXPECT_TRUE(agrees(x.grad(), wide_x.grad()));
   });
+}
+
+TEST(CpuKernels, ProductsMatchWhicheverSideIsPackedOrTransposed) {
+  for (const kernels::CpuKernels* kernels : kernels::supported_kernels()) {
+    at::manual_seed(7);
+    for (const auto& [rows, depth, columns] : {std::array{1, 1, 1}, {1, 70, 50}, {500, 3, 1},
+                                               {7, 801, 103}, {409, 65, 401}, {400, 800, 900}}) {
+      for (int turned = 0; turned < 4; ++turned) {
+        SCOPED_TRACE(testing::Message() << kernels->name << " " << rows << " " << turned);
+        const auto matrix = [&](int64_t size, int64_t inner, bool turn) {
+          return turn ? at::randn({inner, size + 1}).t().slice(0, 1) : at::randn({size, inner});
+        };
+        const Tensor left = matrix(rows, depth, turned % 2 == 1);
+        const Tensor right = matrix(columns, depth, turned > 1);
+        const Tensor bias = at::randn({columns});
+        const Tensor out = at::randn({rows, columns});
+        const Tensor expected = wide(out) + at::matmul(wide(left), wide(right).t()) + wide(bias);
+        CpuOps(*kernels).multiply(out, left, right.split(61), bias, /*adds=*/true);
+        EXPECT_TRUE(agrees(out, expected));
+      }
+    }
+  }
+}
+
+TEST(CpuKernels, ARowOfAProductDoesNotDependOnItsNeighbours) {
+  const CpuOps cpu(*kernels::supported_kernels().front());
+  const Tensor x = at::randn({2000, 800});
+  const Tensor weight = at::randn({100, 800});
+  EXPECT_TRUE(at::equal(cpu.linear(x, {weight}, {}).slice(0, 0, 9),
+                        cpu.linear(x.slice(0, 0, 9), {weight}, {})));
+}
+
+using Tensors = std::vector<Tensor>;
+using Function = std::function<Tensor(const Tensors&)>;
+
+void expect_same_gradients(const Tensors& inputs, const Function& kernel, const Function& plain) {
+  Tensors ours;
+  Tensors exact;
+  for (const Tensor& input : inputs) {
+    ours.push_back(input.detach().requires_grad_());
+    exact.push_back(wide(input).requires_grad_());
+  }
+  const Tensor actual = kernel(ours);
+  const Tensor expected = plain(exact);
+  EXPECT_TRUE(agrees(actual, expected));
+  const Tensor incoming = at::randn(actual.sizes(), actual.scalar_type());
+  actual.backward(incoming);
+  expected.backward(wide(incoming));
+  for (size_t i = 0; i < ours.size(); ++i) EXPECT_TRUE(agrees(ours[i].grad(), exact[i].grad())) << i;
+}
+
+TEST(CpuKernels, GradientsMatchThoseOfTheDefinitions) {
+  const Runs runs{at::tensor({0L, 1L, 24L, 0L, 9L, 10L}).view({2, 3}),
+                  at::tensor({1L, 23L, 8L, 9L, 1L, 4L}).view({2, 3}), 23};
+  for (const kernels::CpuKernels* kernels : kernels::supported_kernels()) {
+    SCOPED_TRACE(kernels->name);
+    at::manual_seed(7);
+    const CpuTraining cpu(*kernels);
+    expect_same_gradients(
+        {at::randn({2, 9, 5, 70}).transpose(1, 2), at::randn({37, 70}), at::randn({5, 70}), at::randn({42})},
+        [&](const Tensors& t) { return cpu.linear(t[0], {t[1], t[2]}, t[3]); },
+        [](const Tensors& t) { return at::linear(t[0], at::cat({t[1], t[2]}), t[3]); });
+    for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
+      const Tensor ab = 3 * at::randn({2, 3, 32, 42}, dtype);
+      const Function halves = [](const Tensors& t) {
+        return reference::gate(t[0].slice(-1, 0, 21), t[0].slice(-1, 21));
+      };
+      expect_same_gradients({ab}, [&](const Tensors& t) { return cpu.swiglu(t[0]); },
+                            [](const Tensors& t) { return reference::swiglu(t[0]); });
+      expect_same_gradients({ab}, [&](const Tensors& t) { return cpu.gate_halves(t[0]); }, halves);
+      expect_same_gradients(ab.chunk(2, -1), [&](const Tensors& t) { return cpu.gate(t[0], t[1]); },
+                            [](const Tensors& t) { return reference::gate(t[0], t[1]); });
+      expect_same_gradients({ab}, [&](const Tensors& t) { return cpu.rectified_mean(t[0], runs); },
+                            [&](const Tensors& t) { return reference::rectified_mean(t[0], runs); });
+      expect_same_gradients({at::randn({2, 5, 50, 9}, dtype), at::randn({2, 7, 50, 9}, dtype)},
+                            [&](const Tensors& t) { return cpu.triangle_product(t[0], t[1]); },
+                            [](const Tensors& t) { return reference::triangle_product(t[0], t[1]); });
+    }
+  }
+}
+
+TEST(CpuKernels, AttentionGradientsMatchWithAnyNumberOfThreads) {
+  const auto inputs = [](const Tensors& t) { return AttentionInputs{t[0], t[1], t[2], t[3], t[4], 2}; };
+  for (const kernels::CpuKernels* kernels : kernels::supported_kernels()) {
+    for (const auto& [length, head_size, threads] : {std::array{5, 24, 1}, {75, 10, 3}, {160, 32, 3}}) {
+      SCOPED_TRACE(testing::Message() << kernels->name << " " << length);
+      at::manual_seed(7);
+      at::set_num_threads(threads);
+      const bool in_windows = length % kWindowQueries == 0;
+      Tensors all = at::randn({2, 4, length, 8L * head_size}).chunk(4, -1);
+      all.push_back(in_windows ? at::randn({2, 5, 2, 32, 128}) : at::randn({2, 2, length, length}));
+      expect_same_gradients(
+          all, [&](const Tensors& t) { return CpuTraining(*kernels).attention(inputs(t), in_windows); },
+          [&](const Tensors& t) {
+            return in_windows ? reference::window_attention(inputs(t)) : reference::attention(inputs(t));
+          });
+    }
+  }
+  at::set_num_threads(1);
 }
 
 TEST(CpuKernels, NanIsNeverTurnedIntoANumber) {

@@ -9,7 +9,7 @@ namespace {
 using test::agrees;
 using test::wide;
 
-TEST(Projection, PackedWeightsGiveThePlainProduct) {
+TEST(Projection, StackedWeightsGiveThePlainProduct) {
   at::manual_seed(7);
   const at::NoGradGuard no_gradients;
   for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
@@ -17,7 +17,7 @@ TEST(Projection, PackedWeightsGiveThePlainProduct) {
     const Tensor bias = at::randn({37}, dtype);
     const Tensor x = at::randn({2, 9, 5, 70}, dtype).transpose(1, 2);
     EXPECT_TRUE(
-        agrees(Projection(weight, bias)(x), at::matmul(wide(x), wide(weight).t()) + wide(bias)));
+        agrees(Projection(weight.split(20), bias, dtype)(x), at::matmul(wide(x), wide(weight).t()) + wide(bias)));
   }
 }
 

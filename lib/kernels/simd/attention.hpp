@@ -1,54 +1,35 @@
 // Attention, a tile of queries at a time: the logits never leave the cache.
 #pragma once
 
-#include "kernels/simd/vector.hpp"
+#include "kernels/simd/tile.hpp"
 
 namespace stemloop::kernels::STEMLOOP_ISA {
 
-constexpr int64_t kTileQueries = kManyRegisters ? 8 : 4;
+constexpr int kTileQueries = kManyRegisters ? 8 : 4;
 
-struct Matrix {
-  Vec* data;
-  int64_t stride;  // In vectors.
-  [[nodiscard]] Vec* row(int64_t i) const { return data + i * stride; }
-};
-
-// Columns [column, column + Width) of c = a b, where a has kTileQueries rows of `depth` floats.
-template <int Width>
-void multiply_tile(Matrix a, Matrix b, Matrix c, int64_t depth, int64_t column) {
-  Vecs<kTileQueries * Width> sums{};
-  const auto* left = reinterpret_cast<const float*>(a.data);
-  for (int64_t k = 0; k < depth; ++k) {
-    const Vec* right = b.row(k) + column;
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < kTileQueries; ++i) {
-      const float factor = left[i * a.stride * kLanes + k];
-#pragma GCC unroll 3
-      for (int j = 0; j < Width; ++j) sums.at[i * Width + j] += factor * right[j];
+// c = a b, or with `adds` c += a b, for `vectors` columns. c has room for whole tiles of rows.
+inline void multiply(Strided a, int64_t rows, Matrix b, Matrix c, int64_t depth, int64_t vectors,
+                     bool adds = false) {
+  for (int64_t column = 0; column < vectors;) {
+    const int64_t left = vectors - column;
+    const int64_t width = left == 4 ? 2 : smaller(3, left);
+    const auto tile = width == 3   ? multiply_tile<kTileQueries, 3>
+                      : width == 2 ? multiply_tile<kTileQueries, 2>
+                                   : multiply_tile<kTileQueries, 1>;
+    for (int64_t row = 0; row < rows; row += kTileQueries) {
+      tile(offset(a, row, 0), rows - row, b.at(0, column), c.at(row, column), depth, adds);
     }
+    column += width;
   }
-#pragma GCC unroll 8
-  for (int64_t i = 0; i < kTileQueries; ++i) {
-#pragma GCC unroll 3
-    for (int j = 0; j < Width; ++j) c.row(i)[column + j] = sums.at[i * Width + j];
-  }
-}
-
-inline void multiply(Matrix a, Matrix b, Matrix c, int64_t depth, int64_t columns) {
-  int64_t column = 0;
-  for (; columns - column >= 3 && columns - column != 4; column += 3) {
-    multiply_tile<3>(a, b, c, depth, column);
-  }
-  for (; columns - column >= 2; column += 2) multiply_tile<2>(a, b, c, depth, column);
-  if (column < columns) multiply_tile<1>(a, b, c, depth, column);
 }
 
 // Replaces a row of logits by unnormalised weights, and returns 1 / their sum.
-inline Vec softmax_weights(Vec* logits, const Row& bias, int64_t keys) {
+inline Vec softmax_weights(Vec* logits, Row bias, int64_t keys) {
   constexpr float kNever = -1e30F;
   Vec peak = splat(kNever);
+  Vec* next = logits;
   each_vector(keys, [&](int64_t at, int64_t count) {
-    Vec& value = logits[at / kLanes];
+    Vec& value = *next++;
     if (bias) value += bias.load(at, count);
     value = first_lanes(value, count, kNever);
     peak = larger(peak, value);
@@ -59,88 +40,125 @@ inline Vec softmax_weights(Vec* logits, const Row& bias, int64_t keys) {
   return 1.F / total(sum);
 }
 
-class AttentionTask {
- public:
-  AttentionTask(const AttentionProblem& problem, int64_t task, float* scratch)
-      : p_(problem),
-        windows_(p_.length / p_.queries),
-        head_(task % p_.heads),
-        window_(task / p_.heads % windows_),
-        group_(task / p_.heads / windows_ % p_.groups),
-        batch_(task / p_.heads / windows_ / p_.groups),
-        head_vectors_(vectors_for(p_.head_size)),
-        key_vectors_(vectors_for(p_.keys)),
-        // An odd stride keeps a column's elements out of each other's cache sets.
-        keys_{reinterpret_cast<Vec*>(scratch), key_vectors_ | 1},
-        values_{keys_.row(head_vectors_ * kLanes), head_vectors_},
-        logits_{values_.row(key_vectors_ * kLanes), key_vectors_ | 1},
-        tile_{logits_.row(kTileQueries), head_vectors_} {}
+// One head of one window of one group, and how its rows are laid out in scratch memory.
+struct Window {
+  Window(const AttentionProblem& problem, int64_t batch, int64_t group, int64_t index, int64_t head)
+      : p(problem), batch(batch), group(group), index(index), head(head),
+        head_vectors(vectors_for(p.head_size)), key_vectors(vectors_for(p.keys)) {}
 
-  void run() const {
-    pack_keys_and_values();
-    for (int64_t query = 0; query < p_.queries; query += kTileQueries) {
-      attend(query, smaller(kTileQueries, p_.queries - query));
-    }
+  [[nodiscard]] int64_t windows() const { return p.length / p.queries; }
+  [[nodiscard]] int64_t padded_head() const { return head_vectors * kLanes; }
+  [[nodiscard]] int64_t padded_keys() const { return key_vectors * kLanes; }
+  [[nodiscard]] int64_t first_key() const { return index * p.queries - (p.keys - p.queries) / 2; }
+  [[nodiscard]] bool has_key(int64_t key) const {
+    return first_key() + key >= 0 && first_key() + key < p.length;
   }
+  [[nodiscard]] float scale() const { return 1.F / __builtin_sqrtf(static_cast<float>(p.head_size)); }
 
- private:
   [[nodiscard]] Row row(const View& view, int64_t position) const {
-    return {view, batch_, group_, position, head_ * p_.head_size};
+    return {view, batch, group, position, head * p.head_size};
+  }
+  [[nodiscard]] Row bias(int64_t query) const {
+    return {p.bias, batch * windows() + index, head, query};
   }
 
-  // The keys are stored transposed. Positions beyond either end are zeros.
-  void pack_keys_and_values() const {
-    const int64_t first = window_ * p_.queries - (p_.keys - p_.queries) / 2;
-    for (int64_t block = 0; block < key_vectors_; ++block) {
-      each_vector(p_.head_size, [&](int64_t at, int64_t count) {
+  // Keys across each row. An odd stride keeps a column's elements out of each other's cache sets.
+  [[nodiscard]] Matrix across(Vec* data) const { return {data, key_vectors | 1}; }
+  // A head's channels across each row.
+  [[nodiscard]] Matrix down(Vec* data) const { return {data, head_vectors}; }
+
+  // These copy what they need into locals: after each store through a Vec, members would be loaded
+  // again. Keys beyond either end are zeros.
+  void gather_across(const View& view, Matrix out) const {
+    const Row first = row(view, first_key());
+    const int64_t stride = view.stride2;
+    const int64_t begin = -first_key();
+    const int64_t end = p.length - first_key();
+    for (int64_t block = 0, blocks = key_vectors, size = p.head_size; block < blocks; ++block) {
+      each_vector(size, [&](int64_t at, int64_t count) {
         Vecs<kLanes> square;
+#pragma GCC unroll 16
         for (int64_t i = 0; i < kLanes; ++i) {
-          const int64_t position = first + block * kLanes + i;
-          const bool exists = position >= 0 && position < p_.length;
-          square.at[i] = exists ? row(p_.k, position).load(at, count) : Vec{};
-          values_.row(block * kLanes + i)[at / kLanes] =
-              exists ? row(p_.v, position).load(at, count) : Vec{};
+          const int64_t key = block * kLanes + i;
+          square.at[i] = key >= begin && key < end ? first.moved(key * stride).load(at, count) : Vec{};
         }
         transpose(square);
-        for (int64_t i = 0; i < kLanes; ++i) keys_.row(at + i)[block] = square.at[i];
+#pragma GCC unroll 16
+        for (int64_t i = 0; i < kLanes; ++i) out.row(at + i)[block] = square.at[i];
       });
     }
   }
 
-  void attend(int64_t query, int64_t rows) const {
-    const int64_t first = window_ * p_.queries + query;
-    const float scale = 1.F / __builtin_sqrtf(static_cast<float>(p_.head_size));
-    for (int64_t i = 0; i < kTileQueries; ++i) {
-      const Row q = row(p_.q, first + smaller(i, rows - 1));
-      each_vector(p_.head_size, [&](int64_t at, int64_t count) {
-        tile_.row(i)[at / kLanes] = q.load(at, count) * scale;
-      });
+  void gather_down(const View& view, Matrix out) const {
+    const int64_t begin = -smaller(0, first_key());
+    const int64_t end = smaller(p.keys, p.length - first_key());
+    std::memset(out.data, 0, begin * out.stride * sizeof(Vec));
+    gather_rows(view, first_key() + begin, end - begin, 1, out.at(begin, 0));
+    std::memset(out.row(end), 0, (p.keys - end) * out.stride * sizeof(Vec));
+  }
+
+  // A head's part of a row is too short for the processor to see the pattern by itself.
+  void fetch_next_head(int64_t first, int64_t rows) const {
+    const bool last = head + 1 == p.heads;
+    const int64_t next_group = group + (last && windows() == 1 ? 1 : 0);
+    const int64_t start = first + (last && windows() > 1 ? p.queries : 0);
+    for (const View* view : {&p.q, &p.k, &p.v, &p.gate, &p.out}) {
+      const Row next(*view, batch, next_group, start, last ? 0 : (head + 1) * p.head_size);
+      for (int64_t i = 0; next && i < rows; ++i) next.moved(i * view->stride2).fetch(p.head_size);
     }
-    multiply(tile_, keys_, logits_, p_.head_size, key_vectors_);
+  }
+
+  void gather_rows(const View& view, int64_t first, int64_t rows, float factor, Matrix out) const {
+    const Row from = row(view, first);
+    for (int64_t i = 0, stride = view.stride2, size = p.head_size; i < rows; ++i) {
+      copy(from.moved(i * stride), size, out.row(i), factor);
+    }
+  }
+
+  const AttentionProblem& p;
+  int64_t batch, group, index, head, head_vectors, key_vectors;
+};
+
+inline void attend(const Window& w, Vec* scratch) {
+  const AttentionProblem& p = w.p;
+  const Matrix keys = w.across(scratch);
+  const Matrix logits = w.across(keys.row(w.padded_head()));
+  const Matrix values = w.down(logits.row(kTileQueries));
+  const Matrix tile = w.down(values.row(w.padded_keys()));
+  w.gather_across(p.k, keys);
+  w.gather_down(p.v, values);
+  for (int64_t query = 0; query < p.queries; query += kTileQueries) {
+    const int64_t first = w.index * p.queries + query;
+    const int64_t rows = smaller(kTileQueries, p.queries - query);
+    w.fetch_next_head(first, rows);
+    w.gather_rows(p.q, first, rows, w.scale(), tile);
+    multiply(tile.floats(), rows, keys, logits, p.head_size, w.key_vectors);
     Vecs<kTileQueries> normalisers;
     for (int64_t i = 0; i < rows; ++i) {
-      const Row bias(p_.bias, batch_ * windows_ + window_, head_, query + i);
-      normalisers.at[i] = softmax_weights(logits_.row(i), bias, p_.keys);
+      normalisers.at[i] = softmax_weights(logits.row(i), w.bias(query + i), p.keys);
     }
-    multiply(logits_, values_, tile_, p_.keys, head_vectors_);
+    multiply(logits.floats(), rows, values, tile, p.keys, w.head_vectors);
     for (int64_t i = 0; i < rows; ++i) {
-      const Row out = row(p_.out, first + i);
-      const Row gate = row(p_.gate, first + i);
-      each_vector(p_.head_size, [&](int64_t at, int64_t count) {
-        const Vec value = tile_.row(i)[at / kLanes] * normalisers.at[i];
+      const Row out = w.row(p.out, first + i);
+      const Row gate = w.row(p.gate, first + i);
+      const Vec* sums = tile.row(i);
+      each_vector(p.head_size, [&, normaliser = normalisers.at[i]](int64_t at, int64_t count) {
+        const Vec value = *sums++ * normaliser;
         out.store(at, count, gate ? value * sigmoid(gate.load(at, count)) : value);
       });
     }
   }
+}
 
-  AttentionProblem p_;
-  int64_t windows_, head_, window_, group_, batch_, head_vectors_, key_vectors_;
-  Matrix keys_, values_, logits_, tile_;
-};
-
-[[gnu::flatten]] inline void attention(const AttentionProblem& p, int64_t begin, int64_t end,
+[[gnu::flatten]] inline void attention(const AttentionProblem& problem, int64_t begin, int64_t end,
                                        float* scratch) {
-  for (int64_t task = begin; task < end; ++task) AttentionTask(p, task, scratch).run();
+  const AttentionProblem p = problem;  // A local copy cannot alias the output.
+  const int64_t windows = p.length / p.queries;
+  each_row({p.batch * p.groups, windows, p.heads}, begin, end,
+           [&](int64_t sequence, int64_t window, int64_t head) {
+             attend(Window(p, sequence / p.groups, sequence % p.groups, window, head),
+                    reinterpret_cast<Vec*>(scratch));
+           });
 }
 
 }  // namespace stemloop::kernels::STEMLOOP_ISA

@@ -72,12 +72,52 @@ template <typename Formula>
   });
 }
 
-[[gnu::flatten]] inline void rectified_mean(const RunProblem& problem, int64_t begin, int64_t end) {
+// formula(x, first) gives the two slopes.
+template <typename Formula>
+[[gnu::always_inline]] inline void pair_gradient(const RowPairProblem& problem, int64_t begin,
+                                                 int64_t end, Formula formula) {
+  const RowPairProblem p = problem;
+  each_row(p.shape, begin, end, [&](int64_t i0, int64_t i1, int64_t i2) {
+    const auto row = [&](const View& view) { return Row(view, i0, i1, i2); };
+    const RowSet in({.out = p.incoming, .x = p.x, .first = p.first}, i0, i1, i2);
+    const Row x_gradient = row(p.x_gradient);
+    const Row first_gradient = row(p.first_gradient);
+    each_vector(p.shape.width, [&](int64_t at, int64_t count) {
+      const Vec incoming = in.out.load(at, count);
+      const Vecs<2> slopes = formula(in.x.load(at, count), in.first.load(at, count));
+      x_gradient.store(at, count, incoming * slopes.at[0]);
+      first_gradient.store(at, count, incoming * slopes.at[1]);
+    });
+  });
+}
+
+[[gnu::flatten]] inline void swiglu_gradient(const RowPairProblem& p, int64_t begin, int64_t end) {
+  pair_gradient(p, begin, end, [](Vec x, Vec other) {
+    const Vec s = sigmoid(x);
+    return Vecs<2>{{other * s * (1.F + x * (1.F - s)), x * s}};
+  });
+}
+
+[[gnu::flatten]] inline void gate_gradient(const RowPairProblem& p, int64_t begin, int64_t end) {
+  pair_gradient(p, begin, end, [](Vec x, Vec logit) {
+    const Vec s = sigmoid(logit);
+    return Vecs<2>{{s, x * s * (1.F - s)}};
+  });
+}
+
+// Calls step(p, batch, sample, first row, rows, the run's row of p.out).
+template <typename Step>
+[[gnu::always_inline]] inline void each_run(const RunProblem& problem, int64_t begin, int64_t end,
+                                            Step step) {
   const RunProblem p = problem;
   each_row(p.shape, begin, end, [&](int64_t batch, int64_t sample, int64_t run) {
-    const int64_t first = p.first[batch * p.shape.size2 + run];
-    const int64_t rows = p.count[batch * p.shape.size2 + run];
-    const Row out(p.out, batch, sample, run);
+    const int64_t index = batch * p.shape.size2 + run;
+    step(p, batch, sample, p.first[index], p.count[index], Row(p.out, batch, sample, run));
+  });
+}
+
+[[gnu::flatten]] inline void rectified_mean(const RunProblem& problem, int64_t begin, int64_t end) {
+  each_run(problem, begin, end, [](const RunProblem& p, int64_t batch, int64_t sample, int64_t first, int64_t rows, const Row& out) {
     each_vector(p.shape.width, [&](int64_t at, int64_t count) {
       Vec sum{};
       for (int64_t row = first; row < first + rows; ++row) {
@@ -85,6 +125,20 @@ template <typename Formula>
       }
       out.store(at, count, sum / static_cast<float>(rows));
     });
+  });
+}
+
+[[gnu::flatten]] inline void rectified_mean_gradient(const RunProblem& problem, int64_t begin,
+                                                     int64_t end) {
+  each_run(problem, begin, end, [](const RunProblem& p, int64_t batch, int64_t sample, int64_t first, int64_t rows, const Row& incoming) {
+    const float share = 1.F / static_cast<float>(rows);
+    for (int64_t row = first; row < first + rows; ++row) {
+      const Row x(p.x, batch, sample, row);
+      const Row gradient(p.x_gradient, batch, sample, row);
+      each_vector(p.shape.width, [&](int64_t at, int64_t count) {
+        gradient.store(at, count, x.load(at, count) > 0 ? incoming.load(at, count) * share : Vec{});
+      });
+    }
   });
 }
 

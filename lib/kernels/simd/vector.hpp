@@ -125,11 +125,27 @@ class Row {
   explicit Row(const float* floats)
       : bf16_(false), data_(reinterpret_cast<char*>(const_cast<float*>(floats))) {}
 
+  // The row that starts this many elements further on.
+  [[nodiscard]] Row moved(int64_t elements) const {
+    Row next = *this;
+    if (data_ != nullptr) next.data_ += elements * (bf16_ ? 2 : 4);
+    return next;
+  }
+
   explicit operator bool() const { return data_ != nullptr; }
 
   [[nodiscard]] [[gnu::always_inline]] Vec load(int64_t at, int64_t count) const {
     if (bf16_) return from_bits(__builtin_convertvector(read<Halves>(at, count), Bits) << 16);
     return from_bits(read<Bits>(at, count));
+  }
+
+  // Asks for elements that will soon be used. They need not exist.
+  [[gnu::always_inline]] void fetch(int64_t count) const {
+    constexpr int64_t kLineBytes = 64;
+    for (int64_t byte = 0; byte < count * (bf16_ ? 2 : 4); byte += kLineBytes) {
+      __builtin_prefetch(data_ + byte, 0, 2);
+      asm volatile("");  // Or GCC deletes a function that only prefetches.
+    }
   }
 
   [[gnu::always_inline]] void store(int64_t at, int64_t count, Vec value) const {
