@@ -29,8 +29,8 @@ int main(int argc, char** argv) {
   tool.add("--components", &options.components, "CIF of further components; may be repeated")
       .value_name("FILE");
   tool.add("--format", &options.format, "ModelCIF or PDB").choices({"cif", "pdb"});
-  tool.add("--preset", &options.preset, "10 cycles, 200 steps, 5 raw samples, seed 101")
-      .choices({"paper"});
+  tool.add("--preset", &options.preset, "paper: 10 cycles, 200 steps, 5 raw samples, seed 101; fast: at most 4 cycles and 20 steps")
+      .choices({"paper", "fast"});
   tool.add("--cycles", &options.cycles, "Trunk passes; default: the model's").range(1, 1000);
   tool.add("--steps", &options.steps, "Diffusion steps; default: the model's").range(1, 100000);
   tool.add("--samples", &options.samples, "Structures per seed; default: the model's")
@@ -39,9 +39,12 @@ int main(int argc, char** argv) {
       .range(0, 0x1p64)
       .value_name("N");
   tool.add("--max-memory", &options.max_memory,
-           "Refuse targets that need more; default: what is free")
+           "Fit the work into this much, or refuse the target; default: what is free")
       .range(0, 1e6)
       .value_name("GB");
+  tool.add("--batch-tokens", &options.batch_tokens,
+           "Sample short targets together, up to this many tokens; default: 512 on a GPU, else 0")
+      .range(0, 100000);
   tool.add_compute(options.compute);
 
   return tool.run(argc, argv, [&] {

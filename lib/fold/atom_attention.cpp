@@ -7,8 +7,6 @@ namespace {
 
 constexpr int64_t kElements = 128;
 constexpr int64_t kNameCharacters = 64;
-// Enough to underflow the softmax, yet small enough that a row of padding keeps finite gradients.
-constexpr double kMasked = -1e4;
 
 // [batch, atoms, c] to [batch, windows, 32, 1, c] and to [batch, windows, 1, 128, c].
 Tensor as_queries(const Tensor& x) { return x.unflatten(1, {-1, ops::kWindowQueries, 1}); }
@@ -20,7 +18,7 @@ ops::Projection summed_layers(const Scope& scope, const std::vector<std::string>
   for (const std::string& name : names) {
     if ((scope / name).exists()) weights.push_back((scope / name).tensor("weight"));
   }
-  return {at::cat(weights, 1), {}};
+  return {{at::cat(weights, 1)}, {}, at::kFloat};
 }
 
 std::optional<NormedLinear> trunk_input(const Scope& scope, const std::string& letter) {
@@ -104,8 +102,8 @@ AtomConditioning AtomEncoder::condition(const Features& features, const Tensor& 
           .key_mask = (absent * kMasked).reshape({features.batch(), -1, 1, 1, ops::kWindowKeys})};
 }
 
-Tensor AtomEncoder::to_tokens(const Tensor& q, const Features& features) const {
-  return ops::rectified_mean(to_tokens_(q), features.tokens.atoms);
+Tensor AtomEncoder::to_tokens(const Tensor& q, const ops::Runs& token_atoms) const {
+  return ops::rectified_mean(to_tokens_(q), token_atoms);
 }
 
 }  // namespace stemloop::fold

@@ -38,7 +38,7 @@ class AtomEncoder {
   [[nodiscard]] AtomConditioning condition(const Features& features, const Tensor& s = {},
                                            const Tensor& z = {}) const;
   [[nodiscard]] const AtomTransformer& transformer() const { return transformer_; }
-  [[nodiscard]] Tensor to_tokens(const Tensor& q, const Features& features) const;
+  [[nodiscard]] Tensor to_tokens(const Tensor& q, const ops::Runs& token_atoms) const;
 
  private:
   [[nodiscard]] Tensor embed_atoms(const AtomFeatures& atoms) const;

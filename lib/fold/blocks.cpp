@@ -8,12 +8,10 @@ namespace {
 constexpr int64_t kFarthestResidue = 32;
 constexpr int64_t kFarthestCopy = 2;
 
-Tensor offsets(const Tensor& index) { return index.unsqueeze(-1) - index.unsqueeze(-2); }
-
 // The clipped offset i - j, with one more class for pairs that it does not apply to.
-Tensor encode_offset(const Tensor& index, int64_t farthest, const Tensor& applies,
+Tensor encode_offset(const Tensor& offsets, int64_t farthest, const Tensor& applies,
                      at::ScalarType dtype) {
-  const Tensor clipped = offsets(index).clamp(-farthest, farthest) + farthest;
+  const Tensor clipped = offsets.clamp(-farthest, farthest) + farthest;
   return encode_classes(at::where(applies, clipped, 2 * farthest + 1), 2 * farthest + 2, dtype);
 }
 
@@ -58,15 +56,19 @@ Tensor Attention::operator()(const Tensor& queries, const Tensor& keys, const Te
 RelativePositions::RelativePositions(const Scope& scope)
     : project_(scope / "linear_no_bias"), dtype_(scope.runtime().dtype) {}
 
-Tensor RelativePositions::operator()(const TokenFeatures& tokens) const {
+Tensor RelativePositions::operator()(const TokenFeatures& tokens, const Tensor& rows,
+                                     int64_t first_row) const {
+  const auto offsets = [&](const Tensor& index) {
+    return ops::same_rows(index, rows, first_row).unsqueeze(-1) - index.unsqueeze(-2);
+  };
   const Tensor same_chain = offsets(tokens.chain) == 0;
   const Tensor same_residue = same_chain & (offsets(tokens.residue_index) == 0);
   const Tensor same_entity = offsets(tokens.entity) == 0;
   return project_(
-      at::cat({encode_offset(tokens.residue_index, kFarthestResidue, same_chain, dtype_),
-               encode_offset(tokens.token_index, kFarthestResidue, same_residue, dtype_),
+      at::cat({encode_offset(offsets(tokens.residue_index), kFarthestResidue, same_chain, dtype_),
+               encode_offset(offsets(tokens.token_index), kFarthestResidue, same_residue, dtype_),
                same_entity.unsqueeze(-1).to(dtype_),
-               encode_offset(tokens.copy, kFarthestCopy, same_entity, dtype_)},
+               encode_offset(offsets(tokens.copy), kFarthestCopy, same_entity, dtype_)},
               -1));
 }
 

@@ -12,6 +12,9 @@ using nn::LayerNorm;
 using nn::Linear;
 using nn::Scope;
 
+// An attention bias that underflows the softmax, yet leaves a row of padding finite gradients.
+constexpr double kMasked = -1e4;
+
 template <typename Layer>
 std::optional<Layer> if_present(const Scope& scope) {
   return scope.exists() ? std::optional<Layer>(std::in_place, scope) : std::nullopt;
@@ -58,11 +61,11 @@ class Attention {
   Linear query_and_gate_, key_and_value_, output_;
 };
 
-// AF3 Algorithm 3: [batch, tokens, tokens, c_z].
+// AF3 Algorithm 3, for the piece of the pairs that an ops::RowFunction is given.
 class RelativePositions {
  public:
   explicit RelativePositions(const Scope& scope);
-  Tensor operator()(const TokenFeatures& tokens) const;
+  Tensor operator()(const TokenFeatures& tokens, const Tensor& rows, int64_t first_row) const;
 
  private:
   Linear project_;

@@ -22,10 +22,9 @@ DiffusionConditioning::DiffusionConditioning(const Scope& model, const Scope& sc
       single_second_(scope / "transition_s2") {}
 
 Tensor DiffusionConditioning::pair(const TrunkOutput& trunk, const TokenFeatures& tokens) const {
-  const Tensor positions = relative_positions_(tokens);
   const Tensor projected =
       ops::map_rows(fuse_pair_(trunk.z, tokens), [&](const Tensor& rows, int64_t first) {
-        return project_pair_(at::cat({rows, ops::same_rows(positions, rows, first)}, -1));
+        return project_pair_(at::cat({rows, relative_positions_(tokens, rows, first)}, -1));
       });
   return pair_second_(pair_first_(fuse_pair_.after_projection(projected, tokens)));
 }

@@ -1,5 +1,6 @@
 #include "fold/diffusion.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "nn/probe.hpp"
@@ -20,6 +21,37 @@ std::vector<Tensor*> Diffusion::Prepared::tensors() {
   }
   std::erase_if(all, [](const Tensor* tensor) { return !tensor->defined(); });
   return all;
+}
+
+Diffusion::Prepared Diffusion::join(std::vector<Prepared> targets) {
+  if (targets.size() == 1) return std::move(targets[0]);
+  int64_t tokens = 0;
+  Prepared batch = targets[0];
+  for (const Prepared& target : targets) {
+    tokens = std::max(tokens, target.single.size(2));
+    batch.token_atoms.longest = std::max(batch.token_atoms.longest, target.token_atoms.longest);
+  }
+  const auto fields_of = [](Prepared& p) {
+    std::vector<Tensor*> all = p.tensors();
+    all.insert(all.end(), {&p.token_atoms.first, &p.token_atoms.count, &p.atom_token, &p.present});
+    return all;
+  };
+  const std::vector<Tensor*> fields = fields_of(batch);
+  std::vector<std::vector<Tensor>> parts(fields.size());
+  for (Prepared& target : targets) {
+    const int64_t missing = tokens - target.single.size(2);
+    for (Tensor& bias : target.token_biases) {
+      bias = at::constant_pad_nd(bias, {0, missing, 0, missing}, kMasked);
+    }
+    const std::vector<Tensor*> own = fields_of(target);
+    for (size_t i = 0; i < own.size(); ++i) parts[i].push_back(std::move(*own[i]));
+  }
+  for (size_t i = 0; i < fields.size(); ++i) {
+    // Activations, of four axes, have their samples before their length.
+    *fields[i] = pad_and_join(std::exchange(parts[i], {}), fields[i]->dim() == 4 ? 2 : 1);
+  }
+  batch.token_atoms.count = batch.token_atoms.count.clamp_min(1);
+  return batch;
 }
 
 Diffusion::Diffusion(const Scope& model) : Diffusion(model, model / "diffusion_module") {}
@@ -46,18 +78,20 @@ Diffusion::Prepared Diffusion::prepare(const TrunkOutput& trunk, const Features&
           .atom_queries = atoms.queries,
           .encoder = encoder_.transformer().prepare(atoms),
           .decoder = decoder_.prepare(atoms),
-          .token_biases = transformer_.biases(pair)};
+          .token_biases = transformer_.biases(pair),
+          .token_atoms = features.tokens.atoms,
+          .atom_token = features.atoms.token,
+          .present = features.atoms.present};
 }
 
-Tensor Diffusion::denoise(const Tensor& x_noisy, const Tensor& sigma, const Prepared& prepared,
-                          const Features& features) const {
+Tensor Diffusion::denoise(const Tensor& x_noisy, const Tensor& sigma, const Prepared& prepared) const {
   const Tensor single = conditioning_.at_noise(prepared.single, sigma);
   const Tensor level = sigma.unsqueeze(-1).unsqueeze(-1);
   const Tensor variance = level.square() + kSigmaData * kSigmaData;
 
   Tensor q = ops::accumulate(embed_positions_(x_noisy * variance.rsqrt()), prepared.atom_queries);
   q = encoder_.transformer()(std::move(q), prepared.encoder);
-  Tensor a = encoder_.to_tokens(q, features);
+  Tensor a = encoder_.to_tokens(q, prepared.token_atoms);
   nn::probe("denoise.single", single);
   nn::probe("denoise.encoder_q", q);
   nn::probe("denoise.encoder_a", a);
@@ -68,7 +102,7 @@ Tensor Diffusion::denoise(const Tensor& x_noisy, const Tensor& sigma, const Prep
 
   // AF3 Algorithm 6.
   const Tensor from_tokens = to_atoms_(token_norm_(a)).to(at::kFloat);
-  q = ops::accumulate(std::move(q), ops::take_rows(from_tokens, features.atoms.token));
+  q = ops::accumulate(std::move(q), ops::take_rows(from_tokens, prepared.atom_token));
   const Tensor update = to_positions_(decoder_(std::move(q), prepared.decoder));
   nn::probe("denoise.r_update", update);
   return x_noisy * (kSigmaData * kSigmaData / variance) +

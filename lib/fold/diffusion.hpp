@@ -13,15 +13,20 @@ class Diffusion {
     AtomTransformer::Prepared encoder, decoder;
     std::vector<Tensor> token_biases;
 
-    std::vector<Tensor*> tensors();  // The defined ones.
+    ops::Runs token_atoms;
+    Tensor atom_token, present;
+
+    std::vector<Tensor*> tensors();  // Those that the network computed.
   };
+
+  // Targets of any lengths as one batch, in which nothing attends to the padding.
+  static Prepared join(std::vector<Prepared> targets);
 
   explicit Diffusion(const Scope& model);
 
   [[nodiscard]] Prepared prepare(const TrunkOutput& trunk, const Features& features) const;
   // sigma is [batch, samples or 1].
-  [[nodiscard]] Tensor denoise(const Tensor& x_noisy, const Tensor& sigma, const Prepared& prepared,
-                               const Features& features) const;
+  [[nodiscard]] Tensor denoise(const Tensor& x_noisy, const Tensor& sigma, const Prepared& prepared) const;
 
  private:
   Diffusion(const Scope& model, const Scope& scope);

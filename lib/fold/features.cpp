@@ -132,11 +132,11 @@ AtomFeatures atom_features(const mol::Complex& complex, const Draws& draws) {
   };
 }
 
-Tensor pad_to(const Tensor& x, int64_t length) {
-  if (x.size(1) == length) return x;
+Tensor pad_to(const Tensor& x, int64_t length, int64_t axis = 1) {
+  if (x.size(axis) == length) return x;
   std::vector<int64_t> shape = x.sizes().vec();
-  shape[1] = length - x.size(1);
-  return at::cat({x, x.new_zeros(shape)}, 1);
+  shape[axis] = length - x.size(axis);
+  return at::cat({x, x.new_zeros(shape)}, axis);
 }
 
 }  // namespace
@@ -173,12 +173,12 @@ Features make_batch(std::vector<Features> targets) {
   return batch;
 }
 
-Tensor pad_and_join(const std::vector<Tensor>& parts) {
+Tensor pad_and_join(const std::vector<Tensor>& parts, int64_t axis) {
   int64_t longest = 0;
-  for (const Tensor& part : parts) longest = std::max(longest, part.size(1));
+  for (const Tensor& part : parts) longest = std::max(longest, part.size(axis));
   std::vector<Tensor> padded;
   padded.reserve(parts.size());
-  for (const Tensor& part : parts) padded.push_back(pad_to(part, longest));
+  for (const Tensor& part : parts) padded.push_back(pad_to(part, longest, axis));
   return at::cat(padded);
 }
 

@@ -52,8 +52,8 @@ Features featurize(const mol::Complex& complex, const mol::TokenAlignment& align
 // Targets must agree in tokens and alignment depth.
 Features make_batch(std::vector<Features> targets);
 
-// Joins [1, length, ...] tensors along the first axis, padded with zeros to the longest.
-Tensor pad_and_join(const std::vector<Tensor>& parts);
+// Joins tensors along the first axis, padded with zeros to the longest along `axis`.
+Tensor pad_and_join(const std::vector<Tensor>& parts, int64_t axis = 1);
 
 // Zeros along axis 1, up to whole attention windows.
 Tensor pad_to_windows(const Tensor& per_atom);

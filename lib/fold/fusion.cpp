@@ -7,8 +7,6 @@
 namespace stemloop::fold {
 namespace {
 
-constexpr double kMasked = -1e4;
-
 // The embedding as it is for singles, and as an outer sum for pairs.
 std::function<Tensor(const Tensor&)> lifted(const Scope& scope) {
   if (!(scope / "rows").exists()) return [](const Tensor& embedding) { return embedding; };

@@ -1,12 +1,22 @@
 #pragma once
 
+#include <vector>
+
 #include "fold/network.hpp"
 #include "mol/prediction.hpp"
 
 namespace stemloop::fold {
 
-// One target, from its features on the network's device to scored samples.
-mol::Prediction infer(const Network& network, const mol::Complex& complex, const Features& features,
-                      const weights::Sampling& sampling, const Draws& draws);
+struct InferenceTarget {
+  const mol::Complex& complex;
+  Features features;  // On the network's device.
+  const Draws& draws;
+};
+
+// From features to scored samples. The targets go through the sampler together, padded to the
+// longest, which changes only rounding. Above 0, `samples_at_once` bounds the denoiser's memory.
+std::vector<mol::Prediction> infer(const Network& network,
+                                   const std::vector<InferenceTarget>& targets,
+                                   const weights::Sampling& sampling, int samples_at_once = 0);
 
 }  // namespace stemloop::fold

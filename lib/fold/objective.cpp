@@ -66,12 +66,12 @@ void add_confidence_terms(Objective& objective, const ConfidenceLogits& logits, 
 }
 
 Tensor roll_out(const Network& network, const Diffusion::Prepared& prepared,
-                const Features& features, const weights::Sampling& sampling, const Draws& draws) {
+                const weights::Sampling& sampling, const Draws& draws) {
   const at::NoGradGuard no_gradients;
   const auto denoise = [&](const Tensor& x_noisy, const Tensor& sigma) {
-    return network.diffusion.denoise(x_noisy, sigma, prepared, features);
+    return network.diffusion.denoise(x_noisy, sigma, prepared);
   };
-  return sample(denoise, features.atoms.present, sampling, draws);
+  return sample(denoise, prepared.present, sampling, {&draws});
 }
 
 Labels labels_for(const Batch& batch, const Tensor& rollout, const StepOptions& options) {
@@ -104,7 +104,7 @@ void add_diffusion_in_chunks(Objective& objective, const Network& network,
   const Tensor earlier = std::exchange(objective.total, {});
   const auto chunk_loss = [&](const Tensors& same_inputs, int64_t chunk) {
     for (size_t i = 0; i < fields.size(); ++i) *fields[i] = same_inputs[i];
-    const Tensor x = network.diffusion.denoise(x_noisy[chunk], sigma[chunk], prepared, features);
+    const Tensor x = network.diffusion.denoise(x_noisy[chunk], sigma[chunk], prepared);
     add_diffusion_terms(objective, x, sigma[chunk], features, labels, options);
     return std::exchange(objective.total, {});
   };
@@ -125,7 +125,7 @@ Objective evaluate_objective(const Network& network, const Batch& batch, const S
   Objective objective;
   Labels labels = batch.labels;
   if (options.rollout.steps > 0 && (options.match_symmetric_atoms || w.confidence > 0)) {
-    const Tensor rollout = roll_out(network, prepared, features, options.rollout, draws);
+    const Tensor rollout = roll_out(network, prepared, options.rollout, draws);
     nn::probe("train.x_rollout", rollout);
     labels = labels_for(batch, rollout, options);
     if (w.confidence > 0) {
@@ -146,7 +146,7 @@ Objective evaluate_objective(const Network& network, const Batch& batch, const S
   if (options.diffusion_chunk > 0 && options.diffusion_chunk < options.diffusion_samples) {
     add_diffusion_in_chunks(objective, network, prepared, noised, features, labels, options);
   } else {
-    objective.x_denoised = network.diffusion.denoise(noised.x, noised.sigma, prepared, features);
+    objective.x_denoised = network.diffusion.denoise(noised.x, noised.sigma, prepared);
     nn::probe("train.x_denoised", objective.x_denoised);
     add_diffusion_terms(objective, objective.x_denoised, noised.sigma, features, labels, options);
   }
@@ -163,8 +163,7 @@ Objective evaluate_confidence(const Network& network, const Batch& batch,
   {
     const at::NoGradGuard no_gradients;
     trunk = network.trunk(features, options.rollout.cycles, draws);
-    rollouts = roll_out(network, network.diffusion.prepare(trunk, features), features,
-                        options.rollout, draws);
+    rollouts = roll_out(network, network.diffusion.prepare(trunk, features), options.rollout, draws);
   }
   const Streams prepared = network.confidence.prepare(trunk);
   Objective objective;

@@ -1,6 +1,6 @@
 #include "fold/predictor.hpp"
 
-#include <algorithm>
+#include <deque>
 
 #include "fold/inference.hpp"
 
@@ -13,33 +13,18 @@ Predictor::Predictor(const io::Safetensors& file, const ops::Runtime& runtime)
   network_ = std::make_shared<const Network>(Scope(tensors, runtime));
 }
 
-int64_t Predictor::working_bytes(const mol::Complex& complex, int64_t alignment_depth,
-                                 const weights::Sampling& sampling) const {
-  const weights::FoldArchitecture& a = model_.architecture;
-  const int64_t tokens = std::ssize(complex.tokens);
-  const int64_t atoms = std::ssize(complex.atoms);
-  const auto narrow = static_cast<int64_t>(c10::elementSize(runtime_.dtype));
-  constexpr int64_t kWide = sizeof(float);
-  // The peak in pairs is three fp32 streams beside a triangle update or the attention biases.
-  const int64_t biases = int64_t{a.diffusion_blocks} * a.diffusion_heads;
-  const int64_t per_pair = 3 * kWide * a.c_z + narrow * std::max(int64_t{4} * a.c_z, biases) +
-                           4 * kWide * sampling.samples;
-  const int64_t rows =
-      a.msa_blocks > 0 ? std::min<int64_t>(alignment_depth, sampling.msa_max_rows) : 0;
-  const int64_t per_alignment_cell = kWide * a.c_msa + 4 * narrow * a.outer_hidden;
-  const int64_t per_atom = 4 * kWide * ops::kWindowKeys * a.c_atompair +
-                           sampling.samples * narrow * (a.c_token + int64_t{16} * a.c_atom);
-  return tokens * tokens * per_pair + rows * tokens * per_alignment_cell + atoms * per_atom;
-}
-
-mol::Prediction Predictor::predict(const mol::Complex& complex,
-                                   const mol::TokenAlignment& alignment,
-                                   const std::vector<const seq::Embedding*>& embeddings,
-                                   const weights::Sampling& sampling, const Random& random) const {
-  const SeededDraws draws(random, sampling);
-  const Features features =
-      featurize(complex, alignment, embeddings, model_.architecture.lm_width, draws);
-  return infer(*network_, complex, features.to(runtime_.device), sampling, draws);
+std::vector<mol::Prediction> Predictor::predict(const std::vector<Request>& requests,
+                                                const weights::Sampling& sampling,
+                                                int samples_at_once) const {
+  std::deque<SeededDraws> draws;
+  std::vector<InferenceTarget> targets;
+  for (const Request& request : requests) {
+    const Features features =
+        featurize(request.complex, request.alignment, request.embeddings,
+                  model_.architecture.lm_width, draws.emplace_back(request.random, sampling));
+    targets.push_back({request.complex, features.to(runtime_.device), draws.back()});
+  }
+  return infer(*network_, targets, sampling, samples_at_once);
 }
 
 }  // namespace stemloop::fold

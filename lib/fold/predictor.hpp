@@ -23,17 +23,18 @@ class Predictor {
 
   [[nodiscard]] const weights::FoldModel& model() const { return model_; }
 
-  // An upper estimate of the memory that predict() needs beyond the weights.
-  [[nodiscard]] int64_t working_bytes(const mol::Complex& complex, int64_t alignment_depth,
-                                      const weights::Sampling& sampling) const;
+  struct Request {
+    const mol::Complex& complex;
+    const mol::TokenAlignment& alignment;
+    // By entity, with nulls for all but RNA; a model that is not fused ignores them.
+    std::vector<const seq::Embedding*> embeddings;
+    Random random;  // Keyed by the seed and the target's content.
+  };
 
-  // `embeddings` is by entity, with nulls for all but RNA; a model that is not fused ignores it.
-  // `random` should be keyed by the seed and the target's content. Non-finite output throws.
-  [[nodiscard]] mol::Prediction predict(const mol::Complex& complex,
-                                        const mol::TokenAlignment& alignment,
-                                        const std::vector<const seq::Embedding*>& embeddings,
-                                        const weights::Sampling& sampling,
-                                        const Random& random) const;
+  // As fold::infer(). Non-finite output throws.
+  [[nodiscard]] std::vector<mol::Prediction> predict(const std::vector<Request>& requests,
+                                                     const weights::Sampling& sampling,
+                                                     int samples_at_once = 0) const;
 
  private:
   weights::FoldModel model_;

@@ -23,24 +23,32 @@ Tensor noise_schedule(int steps) {
 }
 
 Tensor sample(const Denoiser& denoise, const Tensor& present, const weights::Sampling& sampling,
-              const Draws& draws) {
+              const std::vector<const Draws*>& draws) {
   const Tensor schedule = noise_schedule(sampling.steps);
   const auto levels = schedule.accessor<double, 1>();
   const int64_t batch = present.size(0);
   const int64_t samples = sampling.samples;
-  const std::vector<int64_t> shape{batch, samples, present.size(1), 3};
-  const Upload upload{present.device()};
+  const int64_t share = batch / std::ssize(draws);
+  const auto gathered = [&](const auto& draw) {
+    std::vector<Tensor> parts;
+    parts.reserve(draws.size());
+    for (const Draws* own : draws) parts.push_back(draw(*own));
+    return Upload{present.device()}(at::cat(parts));
+  };
+  const auto normal = [&](const char* name, int64_t step, int64_t points) {
+    return gathered([&](const Draws& own) { return own.normal(name, step, {share, samples, points, 3}); });
+  };
 
-  Tensor x = levels[0] * upload(draws.normal("initial_noise", kNoStep, shape));
+  Tensor x = levels[0] * normal("initial_noise", kNoStep, present.size(1));
   for (int step = 0; step < sampling.steps; ++step) {
-    x = rotate(x - centroid(x, present),
-               upload(draws.rotations("rotation", step, batch, samples))) +
-        upload(draws.normal("translation", step, {batch, samples, 1, 3}));
+    const Tensor rotations =
+        gathered([&](const Draws& own) { return own.rotations("rotation", step, share, samples); });
+    x = rotate(x - centroid(x, present), rotations) + normal("translation", step, 1);
     const double level = levels[step];
     const double next = levels[step + 1];
     const double raised = level * (1 + (next > kLastChurnedLevel ? sampling.gamma0 : 0));
     if (raised > level) {
-      x = at::add(x, upload(draws.normal("step_noise", step, shape)),
+      x = at::add(x, normal("step_noise", step, present.size(1)),
                   kNoiseScale * std::sqrt(raised * raised - level * level));
     }
     // The slope is taken at the noisy point, where Algorithm 18 prints the point before the noise.

@@ -27,20 +27,22 @@ TemplateModule::TemplateModule(const Scope& scope)
       output_(scope / "linear_no_bias_u") {}
 
 Tensor TemplateModule::operator()(const Tensor& z, const Dropout& dropout) const {
-  const Tensor pairs = embed_pairs_.by_rows(z).to(at::kFloat);
   const auto embed = [&](int64_t type) {
-    Tensor v = pairs + embed_template_(empty_template(type, z.device()));
+    const Tensor embedded = embed_template_(empty_template(type, z.device())).to(at::kFloat);
+    Tensor v = ops::map_rows(z, [&](const Tensor& rows, int64_t) { return embedded + embed_pairs_(rows); });
     for (const PairBlock& block : blocks_) {
       const auto on_pairs = [block](Tensors pairs, const Dropout& own) {
         return Tensors{block(std::move(pairs[0]), own)};
       };
       v = run_block(on_pairs, {v}, dropout)[0];
     }
-    return norm_(v);
+    return v;
   };
   // The first is all gaps. The other three are all type 0, so one pass serves them.
   const Tensor gaps = embed(seq::kGapType);
-  return output_(at::relu(at::add(gaps, embed(0), 3) / 4));
+  return ops::map_rows(embed(0), [&](const Tensor& rows, int64_t first) {
+    return output_(at::relu(at::add(norm_(ops::same_rows(gaps, rows, first)), norm_(rows), 3) / 4));
+  });
 }
 
 }  // namespace stemloop::fold

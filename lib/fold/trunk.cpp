@@ -28,7 +28,7 @@ Tensor Trunk::embed_inputs(const Features& features) const {
   const AtomTransformer& transformer = atom_encoder_.transformer();
   const Tensor q = transformer(conditioning.queries.clone(), transformer.prepare(conditioning));
   const TokenFeatures& tokens = features.tokens;
-  return at::cat({atom_encoder_.to_tokens(q, features).squeeze(1),
+  return at::cat({atom_encoder_.to_tokens(q, tokens.atoms).squeeze(1),
                   encode_classes(tokens.type, seq::kResidueTypes), tokens.profile,
                   tokens.deletion_mean.unsqueeze(-1)},
                  -1)
@@ -39,8 +39,10 @@ Tensor Trunk::embed_inputs(const Features& features) const {
 Streams Trunk::initial_streams(const Tensor& s_inputs, const TokenFeatures& tokens) const {
   const Tensor s = fuse_single_(initial_single_(s_inputs).to(at::kFloat), tokens);
   Tensor z = fuse_pair_(outer_sum(initial_rows_(s), initial_columns_(s)), tokens);
-  z = ops::accumulate(std::move(z), relative_positions_(tokens));
-  z = at::addcmul(z, tokens.bonds.unsqueeze(-1).to(at::kFloat), bond_embedding_);
+  z = ops::accumulate_rows(std::move(z), [&](const Tensor& rows, int64_t first) {
+    const Tensor bonds = ops::same_rows(tokens.bonds, rows, first).unsqueeze(-1).to(at::kFloat);
+    return at::addcmul(relative_positions_(tokens, rows, first), bonds, bond_embedding_);
+  });
   nn::probe("trunk.s_init", s);
   nn::probe("trunk.z_init", z);
   return {s, z};
@@ -48,11 +50,14 @@ Streams Trunk::initial_streams(const Tensor& s_inputs, const TokenFeatures& toke
 
 Streams Trunk::recycle(const Streams& initial, const Streams& previous, int cycle,
                        const Draws& draws) const {
-  Tensor pairs = recycle_pair_.by_rows(previous.z);
-  if (const Tensor keep = draws.recycle_keep(cycle, pairs.sizes()); keep.defined()) {
-    pairs = pairs * keep.to(pairs.device()) / (1 - kRecycleDropout);
-  }
-  return {initial.s + recycle_single_(previous.s), initial.z + pairs};
+  Tensor keep = draws.recycle_keep(cycle, initial.z.sizes());
+  if (keep.defined()) keep = keep.to(initial.z.device());
+  const auto pairs = [&](const Tensor& rows, int64_t first) {
+    Tensor update = recycle_pair_(rows);
+    if (keep.defined()) update = update * ops::same_rows(keep, rows, first) / (1 - kRecycleDropout);
+    return ops::same_rows(initial.z, rows, first) + update;
+  };
+  return {initial.s + recycle_single_(previous.s), ops::map_rows(previous.z, pairs)};
 }
 
 TrunkOutput Trunk::operator()(const Features& features, int cycles, const Draws& draws,

@@ -81,8 +81,8 @@ std::vector<TargetScores> Validation::score(const nn::NamedTensors& parameters,
     const mol::Complex& complex = example.complex;
     const fold::SeededDraws draws(random.fork(example.name), sampling);
     const fold::Features features = inputs.featurize(complex, draws).to(processes.runtime().device);
-    for (const mol::Sample& sample :
-         fold::infer(network, complex, features, sampling, draws).samples) {
+    const auto predictions = fold::infer(network, {{complex, features, draws}}, sampling);
+    for (const mol::Sample& sample : predictions[0].samples) {
       add_sample(scores[i], observe(example, sample), static_cast<int>(complex.residues.size()),
                  1.0 / sampling.samples);
     }

@@ -4,6 +4,8 @@
 #include <array>
 #include <chrono>
 #include <filesystem>
+#include <functional>
+#include <utility>
 
 #include "core/log.hpp"
 #include "io/output.hpp"
@@ -56,19 +58,75 @@ bool names_target(const std::string& message, const std::string& name) {
   });
 }
 
-void attempt(TargetRunner& runner, const Target& target, const PredictOptions& options,
-             Status& status) {
-  try {
-    const Outcome outcome = runner.run(target);
-    status.outcome = outcome;
-    const fs::path best = fs::path(options.output) / target.name / model_file(1, options.format);
+// Takes targets in order, holds short ones until they fill a batch, and records what became of each.
+class Queue {
+ public:
+  Queue(const std::vector<Target>& targets, const PredictOptions& options)
+      : targets_(targets), options_(options), runner_(options) {
+    rows_.reserve(targets.size());
+    for (const Target& target : targets) {
+      rows_.push_back({target.name, target.job.name, runner_.model().name});
+    }
+  }
+
+  void add(const Target& target) {
+    std::optional<TargetRunner::Ready> ready;
+    attempt(target, [&] { ready = runner_.prepare(target); });
+    if (!ready) return;
+    if (!runner_.can_join(waiting_, *ready)) flush();
+    const bool stays_alone = !runner_.can_join({}, *ready);
+    waiting_.push_back(std::move(*ready));
+    if (stays_alone) flush();
+  }
+
+  void flush() {
+    const std::vector<TargetRunner::Ready> batch = std::exchange(waiting_, {});
+    std::vector<TargetRunner::Predictions> together;
+    try {
+      if (batch.size() > 1) together = runner_.predict(batch);
+    } catch (const std::exception&) {
+      log::note("a batch failed, so its ", batch.size(), " targets run one at a time");
+    }
+    for (size_t i = 0; i < batch.size(); ++i) {
+      attempt(*batch[i].target, [&] {
+        publish(batch[i], together.empty() ? std::move(runner_.predict({&batch[i], 1})[0]) : std::move(together[i]));
+      });
+    }
+  }
+
+  [[nodiscard]] const std::vector<Status>& rows() const { return rows_; }
+
+ private:
+  Status& row_of(const Target& target) { return rows_[&target - targets_.data()]; }
+
+  void publish(const TargetRunner::Ready& ready, const TargetRunner::Predictions& predictions) {
+    const Outcome& outcome =
+        row_of(*ready.target).outcome.emplace(runner_.publish(ready, predictions));
+    const fs::path best =
+        fs::path(options_.output) / ready.target->name / model_file(1, options_.format);
     log::note(
         best.string(), ": pLDDT ", io::fixed(outcome.plddt, 1), ", pTM ", io::fixed(outcome.ptm, 2),
         outcome.alignment_depth > 0 ? cat(", alignment depth ", outcome.alignment_depth) : "");
-  } catch (const std::exception& error) {
-    status.failure = describe(error) + set_aside_earlier(options.output, target.name);
   }
-}
+
+  void attempt(const Target& target, const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const std::exception& error) {
+      std::string& failure = row_of(target).failure;
+      failure = describe(error) + set_aside_earlier(options_.output, target.name);
+      // A message about the input names its target; one from the network or the disk does not.
+      if (!names_target(failure, target.job.name)) failure.insert(0, target.job.name + ": ");
+      if (targets_.size() > 1) log::error(failure);
+    }
+  }
+
+  const std::vector<Target>& targets_;
+  const PredictOptions& options_;
+  TargetRunner runner_;
+  std::vector<Status> rows_;
+  std::vector<TargetRunner::Ready> waiting_;
+};
 
 }  // namespace
 
@@ -76,13 +134,9 @@ void predict_all(const PredictOptions& options) {
   if (options.output == "-" || options.output.empty()) throw UsageError("-o must name a folder");
   for (const std::string& place : options.features) check_features(place);
   const std::vector<Target> targets = read_targets(options.inputs);
-  TargetRunner runner(options);
+  Queue queue(targets, options);
+  const std::vector<Status>& rows = queue.rows();
 
-  std::vector<Status> rows;
-  rows.reserve(targets.size());
-  for (const Target& target : targets) {
-    rows.push_back({target.name, target.job.name, runner.model().name});
-  }
   const std::string status_path = fs::path(options.output) / kStatusFile;
   Clock::time_point next_save;
   const auto save = [&] {
@@ -92,19 +146,13 @@ void predict_all(const PredictOptions& options) {
     next_save = start + 100 * (Clock::now() - start);
   };
 
-  int64_t failed = 0;
-  for (size_t i = 0; i < targets.size(); ++i) {
+  for (const Target& target : targets) {
     if (Clock::now() >= next_save) save();
-    attempt(runner, targets[i], options, rows[i]);
-    if (rows[i].outcome) continue;
-    ++failed;
-    // A message about the input names its target; one from the network or the disk does not.
-    if (!names_target(rows[i].failure, targets[i].job.name)) {
-      rows[i].failure.insert(0, targets[i].job.name + ": ");
-    }
-    if (targets.size() > 1) log::error(rows[i].failure);
+    queue.add(target);
   }
+  queue.flush();
   save();
+  const auto failed = std::ranges::count_if(rows, [](const Status& row) { return !row.outcome; });
   if (failed > 0 && targets.size() == 1) throw Error(rows.front().failure);
   if (failed > 0) throw Error(failed, " of ", targets.size(), " targets failed; see ", status_path);
 }

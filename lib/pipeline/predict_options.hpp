@@ -18,9 +18,9 @@ struct PredictOptions {
   std::string model, language_model;  // Empty: the default, and the one that the model names.
   std::vector<std::string> features, components;
   std::string msa = "auto";  // auto, force, optional or off
-  std::string preset;        // Empty or "paper".
+  std::string preset;        // Empty, "paper" or "fast".
   std::string format = "cif";
-  std::optional<int> cycles, steps, samples;
+  std::optional<int> cycles, steps, samples, batch_tokens;
   std::optional<uint64_t> seed;
   std::optional<double> max_memory;  // GB
   ComputeOptions compute;

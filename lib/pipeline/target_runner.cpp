@@ -11,18 +11,25 @@
 #include "io/table.hpp"
 #include "mol/confidence_json.hpp"
 #include "mol/model_writer.hpp"
-#include "pipeline/memory.hpp"
 #include "pipeline/result_folder.hpp"
 #include "weights/registry.hpp"
 
 namespace stemloop::pipeline {
 namespace {
 
-constexpr double kGigabyte = 1e9;
+constexpr int kGpuBatchTokens = 512;  // With five samples, enough rows to occupy a GPU.
+constexpr int kFastCycles = 4, kFastSteps = 20;
 constexpr size_t kMaxResidues = 20'000;
 
 weights::Sampling choose_sampling(weights::Sampling sampling, const PredictOptions& options) {
-  const weights::Sampling usual = options.follows_paper() ? weights::Sampling() : sampling;
+  weights::Sampling usual = options.follows_paper() ? weights::Sampling() : sampling;
+  if (options.preset == "fast") {
+    usual.cycles = std::min(usual.cycles, kFastCycles);
+    usual.steps = std::min(usual.steps, kFastSteps);
+    // Few steps overshoot unless they are plain ones, without added noise (Protenix-Mini).
+    sampling.gamma0 = 0;
+    sampling.step_scale = 1;
+  }
   sampling.cycles = options.cycles.value_or(usual.cycles);
   sampling.steps = options.steps.value_or(usual.steps);
   sampling.samples = options.samples.value_or(usual.samples);
@@ -99,39 +106,82 @@ TargetRunner::TargetRunner(PredictOptions options)
       sampling_(choose_sampling(model().sampling, options_)),
       alignments_(options_, model()),
       embeddings_(options_, model(), runtime_),
-      available_bytes_(options_.max_memory ? static_cast<int64_t>(*options_.max_memory * kGigabyte)
-                                           : available_memory()) {
+      memory_(model().architecture, runtime_, options_.max_memory) {
   log::note("model ", model().name,
             model().language_model.empty() ? "" : " with " + model().language_model, " on ",
             runtime_.describe(), "; ", sampling_.cycles, " cycles, ", sampling_.steps, " steps, ",
             sampling_.samples, " samples");
 }
 
-Outcome TargetRunner::run(const Target& target) {
+TargetRunner::Ready TargetRunner::prepare(const Target& target) {
   if (!target.fault.empty()) throw Error(target.fault);
-  const mol::Complex complex = build_complex(target.job);
-  const std::vector<uint64_t> seeds = seeds_for(target.job);
+  Ready ready{.target = &target, .complex = build_complex(target.job), .seeds = seeds_for(target.job)};
+  const mol::Complex& complex = ready.complex;
+  Outcome& outcome = ready.outcome;
   const auto alignments = alignments_.for_target(target);
-  Outcome outcome;
   record_depths(complex, pointers_to(alignments), outcome);
-  require_memory(target.job, complex, outcome.alignment_depth, std::ssize(seeds));
-  const auto embeddings = embeddings_.for_target(target);
-  for (const std::optional<seq::Embedding>& embedding : embeddings) {
+  const int64_t rows = std::min<int64_t>(outcome.alignment_depth + 2, sampling_.msa_max_rows);
+  ready.memory =
+      memory_.plan(target.job, {std::ssize(complex.tokens), std::ssize(complex.atoms), rows},
+                   sampling_.samples, std::ssize(ready.seeds));
+  ready.embeddings = embeddings_.for_target(target);
+  for (const std::optional<seq::Embedding>& embedding : ready.embeddings) {
     if (embedding) outcome.language_model = embedding->model;
   }
-
-  const mol::TokenAlignment alignment =
+  for (const uint64_t seed : ready.seeds) outcome.seeds += cat(outcome.seeds.empty() ? "" : " ", seed);
+  ready.alignment =
       mol::align_tokens(complex, pointers_to(alignments), model().architecture.generation);
-  std::vector<mol::Prediction> predictions;
-  for (const uint64_t seed : seeds) {
-    predictions.push_back(predictor_.predict(complex, alignment, pointers_to(embeddings), sampling_,
-                                             Random(seed).fork(content_key(complex))));
-    outcome.seeds += cat(outcome.seeds.empty() ? "" : " ", seed);
-  }
-  const std::vector<Ranked> ranking = rank_samples(complex, predictions, !options_.follows_paper());
-  write(target, complex, seeds, predictions, ranking, outcome.language_model);
-  warn_of_breaks(target, complex, ranking);
+  return ready;
+}
 
+bool TargetRunner::can_join(std::span<const Ready> batch, const Ready& next) const {
+  int64_t runs = std::ssize(next.seeds);
+  int64_t longest = std::ssize(next.complex.tokens);
+  int64_t largest = next.memory.device_bytes;
+  for (const Ready& ready : batch) {
+    runs += std::ssize(ready.seeds);
+    longest = std::max(longest, std::ssize(ready.complex.tokens));
+    largest = std::max(largest, ready.memory.device_bytes);
+  }
+  // Joining makes a padded copy of each. So a target that barely fits stays alone.
+  return runs * longest <= options_.batch_tokens.value_or(runtime_.device.is_cpu() ? 0 : kGpuBatchTokens) &&
+         2 * runs * largest <= memory_.device_room();
+}
+
+std::vector<TargetRunner::Predictions> TargetRunner::predict(std::span<const Ready> batch) const {
+  std::vector<fold::Predictor::Request> requests;
+  int samples_at_once = sampling_.samples;
+  for (const Ready& ready : batch) {
+    samples_at_once = std::min(samples_at_once, ready.memory.samples_at_once);
+    for (const uint64_t seed : ready.seeds) {
+      requests.push_back({ready.complex, ready.alignment, pointers_to(ready.embeddings),
+                          Random(seed).fork(content_key(ready.complex))});
+    }
+  }
+  Predictions all;
+  if (can_join(batch.first(batch.size() - 1), batch.back())) {
+    all = predictor_.predict(requests, sampling_, samples_at_once);
+  } else {
+    for (const fold::Predictor::Request& request : requests) {
+      all.push_back(std::move(predictor_.predict({request}, sampling_, samples_at_once)[0]));
+    }
+  }
+  std::vector<Predictions> by_target;
+  auto next = std::make_move_iterator(all.begin());
+  for (const Ready& ready : batch) {
+    by_target.emplace_back(next, next + std::ssize(ready.seeds));
+    next += std::ssize(ready.seeds);
+  }
+  return by_target;
+}
+
+Outcome TargetRunner::publish(const Ready& ready, const Predictions& predictions) const {
+  const mol::Complex& complex = ready.complex;
+  const std::vector<Ranked> ranking = rank_samples(complex, predictions, !options_.follows_paper());
+  write(ready, predictions, ranking);
+  warn_of_breaks(*ready.target, complex, ranking);
+
+  Outcome outcome = ready.outcome;
   const Ranked& best = ranking.front();
   const mol::Summary& summary = predictions[best.prediction].samples[best.sample].summary;
   outcome.tokens = std::ssize(complex.tokens);
@@ -174,29 +224,10 @@ std::vector<uint64_t> TargetRunner::seeds_for(const seq::Job& job) const {
   return seeds;
 }
 
-// A GPU reports running out, and that fails one target. Linux would kill the whole batch instead.
-void TargetRunner::require_memory(const seq::Job& job, const mol::Complex& complex, int64_t depth,
-                                  int64_t seeds) const {
-  if (!runtime_.device.is_cpu()) return;
-  const int64_t tokens = std::ssize(complex.tokens);
-  // For each pair of tokens: two floats in each sample that waits to be ranked, and one JSON text.
-  const int64_t results = tokens * tokens * ((8 * seeds * sampling_.samples) + 40);
-  const int64_t needed = predictor_.working_bytes(complex, depth + 2, sampling_) + results;
-  if (needed <= available_bytes_) return;
-  const auto gigabytes = [](int64_t bytes) {
-    return io::fixed(static_cast<double>(bytes) / kGigabyte, 2);
-  };
-  throw InputError(job.file, job.name, " (", tokens, " tokens) needs about ", gigabytes(needed),
-                   " GB of memory, but ", gigabytes(available_bytes_),
-                   " GB is available; give the ",
-                   "job more, lower --samples, or raise --max-memory to try anyway");
-}
-
-void TargetRunner::write(const Target& target, const mol::Complex& complex,
-                         const std::vector<uint64_t>& seeds,
-                         const std::vector<mol::Prediction>& predictions,
-                         const std::vector<Ranked>& ranking,
-                         const std::string& language_model) const {
+void TargetRunner::write(const Ready& ready, const Predictions& predictions,
+                         const std::vector<Ranked>& ranking) const {
+  const Target& target = *ready.target;
+  const mol::Complex& complex = ready.complex;
   const ResultFolder folder(options_.output, target.name);
   const auto structure_text = options_.format == "pdb" ? mol::model_pdb : mol::model_cif;
   int rank = 0;
@@ -204,10 +235,10 @@ void TargetRunner::write(const Target& target, const mol::Complex& complex,
     const mol::Prediction& prediction = predictions[ranked.prediction];
     const mol::Sample& sample = prediction.samples[ranked.sample];
     const std::string settings =
-        cat("seed ", seeds[ranked.prediction], ", sample ", ranked.sample + 1, ", ",
+        cat("seed ", ready.seeds[ranked.prediction], ", sample ", ranked.sample + 1, ", ",
             sampling_.cycles, " cycles, ", sampling_.steps, " steps, ", runtime_.precision());
     const mol::Provenance provenance{target.job.name, options_.version, model().name,
-                                     language_model,  settings,         ++rank};
+                                     ready.outcome.language_model,  settings,         ++rank};
     folder.stage(model_file(rank, options_.format), structure_text(complex, sample, provenance));
     folder.stage(summary_file(rank), mol::summary_json(complex, sample, sampling_.cycles));
     folder.stage(confidences_file(rank), mol::full_json(complex, sample, prediction.contact_probs));

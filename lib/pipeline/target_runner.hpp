@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "fold/predictor.hpp"
 #include "mol/dictionary.hpp"
 #include "pipeline/alignment_supply.hpp"
 #include "pipeline/embedding_supply.hpp"
+#include "pipeline/memory_plan.hpp"
 #include "pipeline/ranking.hpp"
 #include "pipeline/status_table.hpp"
 
@@ -20,17 +22,30 @@ class TargetRunner {
 
   [[nodiscard]] const weights::FoldModel& model() const { return predictor_.model(); }
 
-  // Writes OUT/NAME, or throws.
-  Outcome run(const Target& target);
+  // A target with all that the network needs of it.
+  struct Ready {
+    const Target* target;
+    mol::Complex complex;
+    mol::TokenAlignment alignment;
+    std::vector<std::optional<seq::Embedding>> embeddings;
+    std::vector<uint64_t> seeds;
+    MemoryPlan memory;
+    Outcome outcome;
+  };
+  using Predictions = std::vector<mol::Prediction>;  // By seed.
+
+  // These three throw if a target fails.
+  [[nodiscard]] Ready prepare(const Target& target);
+  [[nodiscard]] std::vector<Predictions> predict(std::span<const Ready> batch) const;
+  [[nodiscard]] Outcome publish(const Ready& ready, const Predictions& predictions) const;
+
+  [[nodiscard]] bool can_join(std::span<const Ready> batch, const Ready& next) const;
 
  private:
   [[nodiscard]] mol::Complex build_complex(const seq::Job& job) const;
   [[nodiscard]] std::vector<uint64_t> seeds_for(const seq::Job& job) const;
-  void require_memory(const seq::Job& job, const mol::Complex& complex, int64_t depth,
-                      int64_t seeds) const;
-  void write(const Target& target, const mol::Complex& complex, const std::vector<uint64_t>& seeds,
-             const std::vector<mol::Prediction>& predictions, const std::vector<Ranked>& ranking,
-             const std::string& language_model) const;
+  void write(const Ready& ready, const Predictions& predictions,
+             const std::vector<Ranked>& ranking) const;
 
   PredictOptions options_;
   mol::Dictionary dictionary_;
@@ -40,8 +55,7 @@ class TargetRunner {
   weights::Sampling sampling_;
   AlignmentSupply alignments_;
   EmbeddingSupply embeddings_;
-  // Measured once: memory that one target frees may stay with the process for the next.
-  int64_t available_bytes_;
+  MemoryPlanner memory_;
 };
 
 }  // namespace stemloop::pipeline

@@ -1,84 +1,56 @@
-// Prints the arithmetic in a prediction's linear layers, and this CPU's best matrix speed. Their
-// ratio is a floor for the time: attention and triangle products come on top.
-#include <ATen/record_function.h>
-
-#include <chrono>
+// Prints the GFLOP in a prediction's matrix products, attention and triangles included. Layers that
+// run once for each target are left out, so it is a little low.
 #include <iostream>
 
 #include "cli/tool.hpp"
-#include "fold/predictor.hpp"
-#include "mol/dictionary.hpp"
-#include "ops/ops.hpp"
+#include "weights/fold_model.hpp"
 
 namespace {
 
 using namespace stemloop;
 
-double counted_operations = 0;
+constexpr double kAtomsPerNucleotide = 21.25, kWindowKeys = 128;
 
-std::unique_ptr<at::ObserverContext> count_product(const at::RecordFunction& call) {
-  if (std::string_view(call.name()) == "mkldnn::_linear_pointwise") {
-    const Tensor& x = call.inputs()[0].toTensor();
-    const int64_t rows = x.numel() / x.size(-1);
-    counted_operations += 2.0 * static_cast<double>(rows * call.inputs()[1].toTensor().numel());
-  }
-  return nullptr;
+// These count multiply-adds. n is the number of tokens.
+double pair_block(double n, double width, double hidden, double expansion) {
+  const double triangles = 2 * (5 * width * hidden + width * width + n * hidden);
+  const double attention = 2 * (5 * width * hidden + 2 * n * hidden);
+  return n * n * (triangles + attention + 3 * expansion * width * width);
 }
 
-// Work is linear in cycles and steps, so three short runs give that of the model's defaults.
-double default_operations(const fold::Predictor& predictor, const seq::Job& job) {
-  const weights::FoldModel& model = predictor.model();
-  const mol::Complex complex =
-      mol::build_complex(job, mol::Dictionary(), model.architecture.generation);
-  const mol::TokenAlignment alignment =
-      mol::align_tokens(complex, {}, model.architecture.generation);
-  const auto handle =
-      at::addThreadLocalCallback(at::RecordFunctionCallback(count_product).needsInputs(true));
-  const auto operations = [&](int cycles, int steps) {
-    weights::Sampling sampling = model.sampling;
-    sampling.cycles = cycles;
-    sampling.steps = steps;
-    counted_operations = 0;
-    (void)predictor.predict(complex, alignment, {}, sampling, Random(0));
-    return counted_operations;
-  };
-  const double least = operations(1, 1);
-  const double total = least + (operations(2, 1) - least) * (model.sampling.cycles - 1) +
-                       (operations(1, 2) - least) * (model.sampling.steps - 1);
-  at::removeCallback(handle);
-  return total;
-}
+double transformer_block(double width, double keys) { return width * (11 * width + 2 * keys); }
 
-double peak_operations_per_second(at::ScalarType dtype) {
-  constexpr int64_t kSize = 2048;
-  const Tensor x = at::randn({kSize, kSize}, dtype);
-  const ops::Projection product(at::randn({kSize, kSize}, dtype), {});
-  double best = 0;
-  for (int repeat = 0; repeat < 20; ++repeat) {
-    const auto start = std::chrono::steady_clock::now();
-    product(x);
-    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-    best = std::max(best, 2.0 * kSize * kSize * kSize / seconds.count());
-  }
-  return best;
+double gigaflop(const weights::FoldArchitecture& a, const weights::Sampling& sampling, double n) {
+  const double pairs = pair_block(n, a.c_z, a.c_z, 4);
+  const double pairformer =
+      pairs + n * a.c_s * (17.0 * a.c_s + 2 * n) + n * n * a.c_z * a.single_heads;
+  const double cycle = a.pairformer_blocks * pairformer +
+                       a.msa_blocks * (pairs + n * n * a.outer_hidden * a.outer_hidden * a.c_z) +
+                       2.0 * a.template_blocks * pair_block(n, a.c_template, a.template_hidden, 2);
+  const double per_atom =
+      2.0 * a.atom_blocks * transformer_block(a.c_atom, kWindowKeys) + a.c_atom * a.c_token;
+  const double per_token =
+      a.diffusion_blocks * transformer_block(a.c_token, n) + kAtomsPerNucleotide * per_atom;
+  const double step = n * (sampling.samples * per_token + 6.0 * a.diffusion_blocks * a.c_s * a.c_token);
+  return 2e-9 * (sampling.cycles * cycle + sampling.steps * step +
+                 sampling.samples * a.confidence_blocks * pairformer);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  cli::Tool tool("fold_work", "Count a prediction's arithmetic and measure the matrix peak",
-                 "fold_work protenix.safetensors target.fa");
+  cli::Tool tool("fold_work", "Count the arithmetic of a prediction, in GFLOP",
+                 "fold_work model.safetensors 76 --cycles 10 --steps 200");
   std::string model;
-  std::string target;
-  ComputeOptions compute{.device = "cpu"};
-  tool.add("model", &model, "A model without fusion").required();
-  tool.add("target", &target, "FASTA or job file").required();
-  tool.add_compute(compute);
+  int length = 0;
+  weights::Sampling sampling;
+  tool.add("model", &model, "A structure model").required();
+  tool.add("length", &length, "Nucleotides").required();
+  tool.add("--cycles", &sampling.cycles, "Trunk passes");
+  tool.add("--steps", &sampling.steps, "Diffusion steps");
+  tool.add("--samples", &sampling.samples, "Structures");
   return tool.run(argc, argv, [&] {
-    const ops::Runtime runtime = ops::start_runtime(compute);
-    const fold::Predictor predictor(io::Safetensors(model), runtime);
-    std::cout << "precision\t" << runtime.precision() << "\nlinear_tflop\t"
-              << default_operations(predictor, seq::read_jobs(target).front()) / 1e12
-              << "\npeak_gflop_per_s\t" << peak_operations_per_second(runtime.dtype) / 1e9 << '\n';
+    const weights::FoldModel described = weights::describe_fold_model(io::Safetensors(model));
+    std::cout << gigaflop(described.architecture, sampling, length) << '\n';
   });
 }

@@ -39,7 +39,7 @@ class FusionVariant : public RnaFoldTrain, public testing::WithParamInterface<Va
     const fold::Features features =
         fold::featurize(complex, mol::align_tokens(complex, {}, 1), {&embedding}, width, draws);
     const mol::Sample sample =
-        fold::infer(fold::Network(nn::Scope(values, {})), complex, features, base.sampling, draws)
+        fold::infer(fold::Network(nn::Scope(values, {})), {{complex, features, draws}}, base.sampling)[0]
             .samples[0];
     std::vector<float> numbers;
     for (const mol::Point& p : sample.positions) numbers.insert(numbers.end(), p.begin(), p.end());

@@ -45,7 +45,7 @@ TEST_F(SmallNetwork, MoreSamplesLeaveTheFirstUnchanged) {
     weights::Sampling sampling = kSampling;
     sampling.samples = samples;
     mol::Sample sample =
-        infer(network(), batch.examples[0].complex, batch.features, sampling, draws_)
+        infer(network(), {{batch.examples[0].complex, batch.features, draws_}}, sampling)[0]
             .samples[index];
     return at::from_blob(sample.positions.data(), {std::ssize(sample.positions), 3}).clone();
   };
@@ -53,10 +53,28 @@ TEST_F(SmallNetwork, MoreSamplesLeaveTheFirstUnchanged) {
   EXPECT_GT(relative_error(positions(3, 1), positions(1, 0)), 0.1);
 }
 
+TEST_F(SmallNetwork, TargetsOfOtherLengthsAndPiecesOfSamplesChangeOnlyRounding) {
+  const std::vector<Batch> batches{target("GGCAUCC"), target("GGAGAAGGAGAAGCC"), target("UC")};
+  const std::vector<SeededDraws> draws{{Random(1), kSampling}, {Random(2), kSampling}, {Random(3), kSampling}};
+  std::vector<InferenceTarget> targets;
+  for (size_t i = 0; i < batches.size(); ++i) {
+    targets.push_back({batches[i].examples[0].complex, batches[i].features, draws[i]});
+  }
+  const auto positions = [](const mol::Prediction& prediction) {
+    const std::vector<mol::Point>& points = prediction.samples.at(1).positions;
+    return at::tensor(at::ArrayRef<float>(points.front().data(), 3 * points.size()));
+  };
+  const auto together = infer(network(), targets, kSampling, /*samples_at_once=*/1);
+  for (size_t i = 0; i < targets.size(); ++i) {
+    const mol::Prediction alone = infer(network(), {targets[i]}, kSampling)[0];
+    EXPECT_LT(relative_error(positions(together[i]), positions(alone)), 5e-5) << i;
+  }
+}
+
 TEST_F(SmallNetwork, NonFiniteOutputIsAFailure) {
   const Batch batch = target("GGCAUCC");
   tensors_.at("confidence_head.pae_ln.bias")[0] = std::nanf("");
-  EXPECT_THROW(infer(network(), batch.examples[0].complex, batch.features, kSampling, draws_),
+  EXPECT_THROW(infer(network(), {{batch.examples[0].complex, batch.features, draws_}}, kSampling),
                std::runtime_error);
 }
 

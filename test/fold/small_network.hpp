@@ -85,7 +85,7 @@ class SmallNetwork : public testing::Test {
     const Labels& labels = batch.labels;
     const TrunkOutput trunk = net.trunk(f, 2, draws_);
     const Tensor sigma = at::full({f.batch(), 1}, 3.0);
-    const Tensor clean = net.diffusion.denoise(x, sigma, net.diffusion.prepare(trunk, f), f);
+    const Tensor clean = net.diffusion.denoise(x, sigma, net.diffusion.prepare(trunk, f));
     const ConfidenceLogits logits = net.confidence(net.confidence.prepare(trunk), x, f);
     return at::stack({losses::mse(clean, sigma, f, labels), losses::smooth_lddt(clean, f, labels),
                       losses::distogram(net.distogram(trunk.z), f, labels),
@@ -96,7 +96,7 @@ class SmallNetwork : public testing::Test {
 
   [[nodiscard]] Tensor denoised(const Network& net, const Features& f, const Tensor& x) const {
     return net.diffusion.denoise(x, at::full({1, 1}, 20.0),
-                                 net.diffusion.prepare(net.trunk(f, 2, draws_), f), f);
+                                 net.diffusion.prepare(net.trunk(f, 2, draws_), f));
   }
 
   nn::NamedTensors tensors_;

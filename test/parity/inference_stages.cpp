@@ -68,7 +68,7 @@ void add_denoiser(const Run& run, const fold::Network& network, const fold::Feat
   Recorder recorder;
   const Tensor x =
       network.diffusion.denoise(on_device(x_noisy.unsqueeze(0)), on_device(sigma.unsqueeze(0)),
-                                network.diffusion.prepare(trunk, features), features);
+                                network.diffusion.prepare(trunk, features));
   for (const auto& [name, values] : recorder.seen) ours[name] = values.front()[0];
   ours["denoise.x_denoised"] = run.real_atoms(x);
   ours["denoise.r_update"] = run.real_atoms(ours["denoise.r_update"]);
@@ -92,8 +92,9 @@ nn::NamedTensors inference_stages(const Run& run) {
   nn::NamedTensors ours;
   {
     Recorder recorder;
-    const mol::Prediction prediction = fold::infer(network, run.target.complex, features,
-                                                   run.model.sampling, ReplayedDraws(run.fixture));
+    const ReplayedDraws draws(run.fixture);
+    const mol::Prediction prediction =
+        fold::infer(network, {{run.target.complex, features, draws}}, run.model.sampling)[0];
     add_prediction(prediction, features.token_count(), ours);
     add_trunk(recorder, ours);
     add_logits(run, recorder, ours);

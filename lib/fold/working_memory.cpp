@@ -1,0 +1,46 @@
+#include "fold/working_memory.hpp"
+
+#include <algorithm>
+
+#include "ops/ops.hpp"
+
+namespace stemloop::fold {
+
+int64_t working_bytes(const weights::FoldArchitecture& a, const ops::Runtime& runtime,
+                      const TargetSize& size, int samples_at_once) {
+  constexpr int64_t kWide = sizeof(float);
+  constexpr int64_t kErrorBins = 64;
+  const auto narrow = static_cast<int64_t>(c10::elementSize(runtime.dtype));
+  const int64_t pairs = size.tokens * size.tokens;
+  const int64_t stream = pairs * kWide * a.c_z;
+  const int64_t factor = pairs * narrow * a.c_z;
+
+  // The initial and current pairs, and the largest of recycling and the modules.
+  const int64_t templates =
+      a.template_blocks == 0
+          ? 0
+          : pairs * (2 * kWide * a.c_template + narrow * std::max(a.template_hidden, a.c_z));
+  const int64_t cells = a.msa_blocks == 0 ? 0 : size.alignment_rows * size.tokens;
+  const int64_t alignment = factor + cells * (kWide * a.c_msa + 4 * narrow * a.outer_hidden);
+  const int64_t trunk = 2 * stream + std::max({stream + pairs * a.c_z, templates, alignment});
+
+  // The trunk's and the conditioned pairs, every block's biases, and what the atoms need.
+  const int64_t biases = pairs * narrow * (a.diffusion_blocks + 1) * a.diffusion_heads;
+  const int64_t atom_pairs = ops::kWindowKeys * (4 * kWide * a.c_atompair +
+                                                 2 * narrow * a.atom_blocks * a.atom_heads);
+  const int64_t activations = narrow * (a.c_token + int64_t{12} * a.c_atom);
+  const int64_t modulations = 2 * narrow * a.atom_blocks * 8 * a.c_atom;
+  const int64_t diffusion = 2 * stream + biases +
+                            size.atoms * (atom_pairs + modulations + samples_at_once * activations) +
+                            size.tokens * narrow * a.diffusion_blocks * 8 * a.c_token;
+
+  const int64_t confidence = 2 * stream + std::max(stream, pairs * 4 * kWide * kErrorBins);
+
+  // A piece of rows in a transition or a triangle update.
+  const int64_t piece = std::max(ops::positions_per_piece(runtime.device),
+                                 ops::kTriangleRows * size.tokens);
+  const int64_t pieces = std::min(piece, pairs) * narrow * 14 * a.c_z;
+  return std::max({trunk, diffusion, confidence}) + pieces;
+}
+
+}  // namespace stemloop::fold
