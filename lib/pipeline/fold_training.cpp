@@ -10,6 +10,7 @@
 #include "pipeline/fold_comparison.hpp"
 #include "pipeline/fold_data.hpp"
 #include "pipeline/fold_passes.hpp"
+#include "train/run_folder.hpp"
 #include "weights/language_model.hpp"
 #include "weights/registry.hpp"
 
@@ -195,6 +196,8 @@ void train_fold_model(const FoldTrainingRequest& request) {
   }
   const std::vector<Stage> stages = plan_stages(recipe, processes.count());
   train::check_folder(request.run.output);
+  std::optional<train::FolderLock> lock;
+  if (processes.leads()) lock.emplace(request.run.output);
 
   const FoldData data = prepare_data(request, recipe, language, processes);
   data.describe(model, recipe.data, earlier);

@@ -31,6 +31,7 @@ std::vector<cli::Setting> Options::settings() {
           {"train.weight_decay", &weight_decay},
           {"train.clip_norm", &clip_norm},
           {"train.ema_decay", &ema_decay},
+          {"train.ema_warmup", &ema_warmup},
           {"train.ema_share", &ema_share},
           {"train.log_every", &log_every},
           {"train.validate_every", &validate_every},

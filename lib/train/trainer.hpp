@@ -22,6 +22,7 @@ struct Options {
   double rate = 1.8e-3, beta1 = 0.9, beta2 = 0.95, weight_decay = 1e-8;
   double clip_norm = 10;
   double ema_decay = 0.999;  // 0: no average, whatever ema_share is.
+  bool ema_warmup = true;    // A short memory at first, so that the start is soon forgotten.
   // Above 0: the warm-up, and the average's memory, as shares of the run. They take the place of
   // warmup_steps and ema_decay.
   double warmup_share = 0, ema_share = 0;

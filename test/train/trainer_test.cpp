@@ -172,6 +172,9 @@ TEST_F(Trainer, AveragesWithAWarmedUpDecay) {
     expected = decay * expected + (1 - decay) * seen[++step];
   }
   EXPECT_LT(max_error(average, expected), 1e-6);
+
+  options.ema_warmup = false;
+  EXPECT_LT(max_error(train("plain", 1).at("bias"), 0.2 * seen[0] + 0.8 * seen[1]), 1e-6);
 }
 
 TEST_F(Trainer, ResumesBitForBitAfterALimitASignalOrACrash) {
