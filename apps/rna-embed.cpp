@@ -14,7 +14,7 @@ int main(int argc, char** argv) {
   tool.add("sequences", &input, "RNA sequences in FASTA; - for stdin")
       .required()
       .value_name("FILE");
-  tool.add("-o,--output", &folder, "Folder for NAME.emb and status.tsv")
+  tool.add("-o,--output", &folder, "Folder for NAME.emb and embeddings.tsv")
       .required()
       .value_name("DIR");
   tool.add("--model", &model, "A file, a registry name or bundled; default: the best installed")

@@ -45,6 +45,9 @@ std::optional<int> cgroup_cpu_quota(const fs::path& root) {
   for (std::string id, controllers, path; std::getline(memberships, id, ':') &&
                                           std::getline(memberships, controllers, ':') &&
                                           std::getline(memberships, path);) {
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) {
+      continue;  // A version 1 hierarchy for something else.
+    }
     // A limit on any ancestor applies too.
     fs::path group = root / "sys/fs/cgroup" / controllers;
     for (const fs::path& part : "." / fs::path(path).relative_path()) {

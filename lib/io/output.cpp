@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <filesystem>
 #include <random>
@@ -13,6 +14,15 @@
 namespace stemloop::io {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+uint64_t random_number() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<uint64_t>()(entropy);
+}
+
+}  // namespace
 
 struct Output::State {
   std::string name;
@@ -30,17 +40,23 @@ struct Output::State {
     if (!succeeded) throw InputError(name, "cannot write: ", system_reason());
   }
 
-  void open_temporary() {
+  // Asks the file system as little as it can: on a cluster each question goes to a server.
+  void open_temporary(bool is_link) {
     std::error_code error;
-    // Through any link, so that the rename replaces its target and stays on one file system.
-    destination = fs::weakly_canonical(fs::absolute(name), error);
-    if (!error) fs::create_directories(destination.parent_path(), error);
-    if (error) throw InputError(name, "cannot create its folder: ", error.message());
-    // Random, because jobs on different hosts can share a folder and a process id.
-    std::random_device entropy;
+    destination = fs::absolute(name);
+    // Through a link, so that the rename replaces its target and stays on one file system.
+    if (is_link) destination = fs::weakly_canonical(destination, error);
+    if (error) throw InputError(name, "cannot follow the link: ", error.message());
+    // From a random start, because jobs on different hosts can share a folder and a process id.
+    static std::atomic<uint64_t> next_number = random_number();
     const fs::path path =
-        destination.parent_path() / cat(".stemloop-", std::hex, entropy(), entropy(), ".part");
+        destination.parent_path() / cat(".stemloop-", std::hex, next_number++, ".part");
     file = std::fopen(path.c_str(), "wxe");
+    if (file == nullptr) {
+      fs::create_directories(path.parent_path(), error);
+      if (error) throw InputError(name, "cannot create its folder: ", error.message());
+      file = std::fopen(path.c_str(), "wxe");
+    }
     if (file != nullptr) temporary = path;
   }
 };
@@ -49,7 +65,9 @@ Output::Output(const std::string& path) : state_(std::make_unique<State>()) {
   if (path.empty()) throw Error("an output file's name is empty");
   state_->name = path == "-" ? "standard output" : path;
   std::error_code ignored;
-  const fs::file_status status = fs::status(path, ignored);
+  fs::file_status status = fs::symlink_status(path, ignored);
+  const bool is_link = fs::is_symlink(status);
+  if (is_link) status = fs::status(path, ignored);
   if (path == "-" || path == "/dev/stdout") {
     state_->file = stdout;
   } else if (fs::is_directory(status) || path.ends_with('/')) {
@@ -57,7 +75,7 @@ Output::Output(const std::string& path) : state_(std::make_unique<State>()) {
   } else if (fs::is_other(status)) {
     state_->file = std::fopen(path.c_str(), "we");  // A pipe or device must not be replaced.
   } else {
-    state_->open_temporary();
+    state_->open_temporary(is_link);
   }
   state_->check(state_->file != nullptr);
 }
@@ -75,12 +93,18 @@ void Output::write(std::span<const std::byte> bytes) {
 }
 
 void Output::commit() {
+  // A checkpoint must outlive a crash of its node. Syncing every small file would slow a batch.
+  constexpr size_t kSyncFromBytes = 1 << 20;
+  if (!state_->temporary.empty() && state_->bytes_written >= kSyncFromBytes) {
+    state_->check(std::fflush(state_->file) == 0 && fdatasync(fileno(state_->file)) == 0);
+  }
+  commit_unsynced();
+}
+
+void Output::commit_unsynced() {
   State& state = *state_;
   state.check(std::fflush(state.file) == 0 && std::ferror(state.file) == 0);
   if (state.temporary.empty()) return;
-  // A checkpoint must outlive a crash of its node. Syncing every small file would slow a batch.
-  constexpr size_t kSyncFromBytes = 1 << 20;
-  if (state.bytes_written >= kSyncFromBytes) state.check(fdatasync(fileno(state.file)) == 0);
   state.check(std::fclose(std::exchange(state.file, nullptr)) == 0);
   state.check(std::rename(state.temporary.c_str(), state.destination.c_str()) == 0);
   state.temporary.clear();

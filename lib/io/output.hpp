@@ -20,6 +20,9 @@ class Output {
   void write(std::string_view text);
   void write(std::span<const std::byte> bytes);
   void commit();
+  // Does not wait for the disk, so a crash of the node may damage the file. It is for files that
+  // are quick to make again and whose readers check a hash.
+  void commit_unsynced();
 
  private:
   struct State;

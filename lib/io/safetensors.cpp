@@ -18,6 +18,7 @@ namespace {
 
 using Json = nlohmann::json;
 using Bytes = std::span<const std::byte>;
+using Fetch = std::function<Bytes(const std::string&)>;
 
 static_assert(std::endian::native == std::endian::little, "safetensors is little-endian");
 
@@ -105,6 +106,41 @@ bool cover_exactly(const TensorViews& tensors, Bytes data) {
   return next == data.data() + data.size();
 }
 
+Output uncommitted(const std::string& path, const TensorViews& tensors, const Metadata& metadata,
+                   const Fetch& fetch = {}) {
+  // Widest types first, so that every tensor is aligned without gaps, which the format forbids.
+  std::vector<const TensorViews::value_type*> order;
+  for (const auto& entry : tensors) order.push_back(&entry);
+  std::ranges::stable_sort(order, std::greater{},
+                           [](const auto* entry) { return size_of(entry->second.dtype); });
+
+  Json header = Json::object();
+  if (!metadata.empty()) header[kMetadataKey] = metadata;
+  size_t offset = 0;
+  for (const auto* entry : order) {
+    const auto& [name, tensor] = *entry;
+    if (!shape_fits_bytes(tensor))
+      throw Error("the shape of tensor '", name, "' does not fit its bytes");
+    header[name] = {{"dtype", name_of(tensor.dtype)},
+                    {"shape", tensor.shape},
+                    {"data_offsets", {offset, offset + tensor.bytes.size()}}};
+    offset += tensor.bytes.size();
+  }
+  std::string text = header.dump(-1, ' ', false, Json::error_handler_t::replace);
+  constexpr size_t kCacheLine = 64;
+  while ((sizeof(uint64_t) + text.size()) % kCacheLine != 0) text += ' ';
+  const uint64_t size = text.size();
+  if (size > kLargestHeader) {
+    throw InputError(path, "too many tensors for one safetensors file; split the input");
+  }
+
+  Output output(path);
+  output.write(std::as_bytes(std::span(&size, 1)));
+  output.write(text);
+  for (const auto* entry : order) output.write(fetch ? fetch(entry->first) : entry->second.bytes);
+  return output;
+}
+
 }  // namespace
 
 size_t size_of(Dtype dtype) { return kDtypes.at(static_cast<size_t>(dtype)).size; }
@@ -168,44 +204,17 @@ Metadata format_metadata(const std::string& kind, int version) {
 
 void write_safetensors(const std::string& path, const TensorViews& tensors,
                        const Metadata& metadata) {
-  write_safetensors(path, tensors, metadata,
-                    [&](const std::string& name) { return tensors.at(name).bytes; });
+  uncommitted(path, tensors, metadata).commit();
 }
 
 void write_safetensors(const std::string& path, const TensorViews& tensors,
-                       const Metadata& metadata,
-                       const std::function<Bytes(const std::string&)>& fetch) {
-  // Widest types first, so that every tensor is aligned without gaps, which the format forbids.
-  std::vector<const TensorViews::value_type*> order;
-  for (const auto& entry : tensors) order.push_back(&entry);
-  std::ranges::stable_sort(order, std::greater{},
-                           [](const auto* entry) { return size_of(entry->second.dtype); });
+                       const Metadata& metadata, const Fetch& fetch) {
+  uncommitted(path, tensors, metadata, fetch).commit();
+}
 
-  Json header = Json::object();
-  if (!metadata.empty()) header[kMetadataKey] = metadata;
-  size_t offset = 0;
-  for (const auto* entry : order) {
-    const auto& [name, tensor] = *entry;
-    if (!shape_fits_bytes(tensor))
-      throw Error("the shape of tensor '", name, "' does not fit its bytes");
-    header[name] = {{"dtype", name_of(tensor.dtype)},
-                    {"shape", tensor.shape},
-                    {"data_offsets", {offset, offset + tensor.bytes.size()}}};
-    offset += tensor.bytes.size();
-  }
-  std::string text = header.dump(-1, ' ', false, Json::error_handler_t::replace);
-  constexpr size_t kCacheLine = 64;
-  while ((sizeof(uint64_t) + text.size()) % kCacheLine != 0) text += ' ';
-  const uint64_t size = text.size();
-  if (size > kLargestHeader) {
-    throw InputError(path, "too many tensors for one safetensors file; split the input");
-  }
-
-  Output output(path);
-  output.write(std::as_bytes(std::span(&size, 1)));
-  output.write(text);
-  for (const auto* entry : order) output.write(fetch(entry->first));
-  output.commit();
+void write_unsynced_safetensors(const std::string& path, const TensorViews& tensors,
+                                const Metadata& metadata) {
+  uncommitted(path, tensors, metadata).commit_unsynced();
 }
 
 }  // namespace stemloop::io

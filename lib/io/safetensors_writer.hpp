@@ -12,4 +12,8 @@ void write_safetensors(const std::string& path, const TensorViews& tensors,
                        const Metadata& metadata,
                        const std::function<std::span<const std::byte>(const std::string&)>& fetch);
 
+// write_safetensors() with Output::commit_unsynced().
+void write_unsynced_safetensors(const std::string& path, const TensorViews& tensors,
+                                const Metadata& metadata);
+
 }  // namespace stemloop::io

@@ -1,6 +1,7 @@
 #include "io/table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <iomanip>
@@ -159,7 +160,10 @@ std::string tsv_row(const Cells& cells) {
 }
 
 std::string fixed(double value, int decimals) {
-  std::string text = cat(std::fixed, std::setprecision(decimals), value);
+  std::array<char, 512> digits;  // A double has up to 309 before the point.
+  std::string text(
+      digits.data(),
+      std::to_chars(digits.begin(), digits.end(), value, std::chars_format::fixed, decimals).ptr);
   const bool signed_nothing =
       std::isnan(value) || text.find_first_not_of("-0.") == std::string::npos;
   if (signed_nothing && text.starts_with('-')) text.erase(0, 1);

@@ -1,9 +1,12 @@
 #include "lm/embed_fasta.hpp"
 
+#include <ATen/Parallel.h>
+
 #include <filesystem>
 #include <vector>
 
 #include "core/log.hpp"
+#include "core/parallel.hpp"
 #include "io/output.hpp"
 #include "io/table.hpp"
 
@@ -40,17 +43,21 @@ void embed_fasta(seq::FastaReader& fasta, const Embedder& embedder, const std::s
   for (std::vector<seq::FastaRecord> records;
        read_chunk(fasta, model.architecture.width, records);) {
     std::vector<std::string> sequences;
+    std::vector<std::string> files;
     for (const seq::FastaRecord& record : records) {
-      if (record.fault.empty()) sequences.push_back(record.sequence);
+      if (!record.fault.empty()) continue;
+      sequences.push_back(record.sequence);
+      files.push_back(record.file_name + ".emb");
     }
     const std::vector<seq::Embedding> embeddings = embedder.embed(sequences);
-    auto embedding = embeddings.begin();
+    parallel_for(std::ssize(files), at::get_num_threads(), [&](int64_t i) {
+      seq::write_embedding(root / files[i], embeddings[i], precision);
+    });
+    auto file = files.begin();
     for (const seq::FastaRecord& record : records) {
       if (record.fault.empty()) {
-        const std::string file = record.file_name + ".emb";
-        seq::write_embedding(root / file, *embedding++, precision);
         status.write(
-            io::tsv_row({record.name, "ok", file, cat(record.sequence.size()), model.name, ""}));
+            io::tsv_row({record.name, "ok", *file++, cat(record.sequence.size()), model.name, ""}));
         ++written;
       } else {
         log::error(record.fault);

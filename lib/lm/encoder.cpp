@@ -5,8 +5,6 @@
 namespace stemloop::lm {
 namespace {
 
-constexpr double kRotaryBase = 10000;
-
 // Attention within each sequence. qk is [tokens, 2 * width] and v is [tokens, width].
 Tensor attend(const Tensor& qk, const Tensor& v, const std::vector<Run>& runs, int64_t heads) {
   std::vector<int64_t> sizes;
@@ -44,20 +42,6 @@ Norm::Norm(const nn::Scope& scope, const weights::LanguageArchitecture& architec
 Tensor Norm::operator()(const Tensor& x) const {
   return rms_ ? ops::rms_norm(x, weight_, dtype_, epsilon_)
               : ops::layer_norm(x, weight_, bias_, dtype_, epsilon_);
-}
-
-Rotation::Rotation(const Tensor& positions, int64_t head_size) {
-  const Tensor channels = at::arange(0, head_size, 2, positions.options().dtype(at::kFloat));
-  const Tensor frequencies = at::pow(kRotaryBase, channels / head_size).reciprocal();
-  const Tensor angles = positions.view({-1, 1, 1, 1}) * frequencies;
-  const Tensor sin = angles.sin();
-  cos_ = angles.cos();
-  signed_sin_ = at::cat({-sin, sin}, 2);
-}
-
-Tensor Rotation::operator()(const Tensor& x) const {
-  const Tensor pairs = x.unflatten(1, {-1, 2, cos_.size(3)});
-  return at::addcmul(pairs * cos_, pairs.flip(2), signed_sin_).to(x.scalar_type()).flatten(1);
 }
 
 Block::Block(const nn::Scope& scope, const weights::LanguageArchitecture& architecture)

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "lm/rotation.hpp"
 #include "lm/tokens.hpp"
 #include "nn/layers.hpp"
 #include "weights/language_model.hpp"
@@ -22,16 +23,6 @@ class Norm {
   at::ScalarType dtype_;
   bool rms_;
   double epsilon_;
-};
-
-// Rotary positions: channel i of each head turns with channel i + head size / 2.
-class Rotation {
- public:
-  Rotation(const Tensor& positions, int64_t head_size);
-  Tensor operator()(const Tensor& x) const;  // [tokens, any number of heads * head size]
-
- private:
-  Tensor cos_, signed_sin_;  // [tokens, 1, 1 and 2, head size / 2]
 };
 
 // What one block computed, each [tokens, width]. Queries and keys are rotated.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
@@ -44,6 +43,7 @@ class Writer {
 
   void matrix(const char* key, std::span<const float> values, size_t width, int decimals) {
     begin(key);
+    text_.reserve(text_.size() + (values.size() * (decimals + 4)));
     text_ += '[';
     for (size_t start = 0; start + width <= values.size(); start += width) {
       if (start > 0) text_ += ',';
@@ -62,13 +62,20 @@ class Writer {
       text_ += "null";
       return;
     }
-    // The shortest text of a rounded value has no trailing zeros.
+    // As integers, which print several times faster than floats. Trailing zeros are left out.
     constexpr std::array kScales = {1.0, 1e1, 1e2, 1e3, 1e4};
-    const double scale = kScales.at(decimals);
-    const auto rounded = static_cast<float>(std::rint(value * scale) / scale);
-    std::array<char, 64> digits{};
-    char* end = std::to_chars(digits.begin(), digits.end(), rounded, std::chars_format::fixed).ptr;
-    text_.append(digits.data(), end);
+    constexpr double kLargestScaled = 1e18;
+    const double scaled = std::min(std::abs(value) * kScales.at(decimals), kLargestScaled);
+    auto rest = static_cast<uint64_t>(std::llrint(scaled));
+    if (value < 0 && rest > 0) text_ += '-';
+    for (; decimals > 0 && rest % 10 == 0; --decimals) rest /= 10;
+    std::array<char, 24> digits{};
+    char* first = digits.end();
+    for (int place = -decimals; place <= 0 || rest > 0; ++place, rest /= 10) {
+      if (place == 0 && decimals > 0) *--first = '.';
+      *--first = static_cast<char>('0' + (rest % 10));
+    }
+    text_.append(first, digits.end() - first);
   }
 
   void append_list(std::span<const float> values, int decimals) {

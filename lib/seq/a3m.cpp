@@ -2,7 +2,7 @@
 // In aligned FASTA all rows have one length and case means nothing (MAFFT writes only lower case).
 // Most rows read the same either way; the first that does not settles it for the alignment.
 #include <algorithm>
-#include <unordered_set>
+#include <numeric>
 
 #include "core/error.hpp"
 #include "seq/alignment_rows.hpp"
@@ -78,30 +78,36 @@ class Records {
   int64_t header_line_ = 0;  // 0 after the last record.
 };
 
-// Reads rows against one query.
+// Finds the query's columns in each row.
 class Columns {
  public:
-  Columns(const Alphabet& alphabet, const Lines& lines, const std::string& query_text)
-      : alphabet_(&alphabet), lines_(&lines), query_text_(query_text), match_text_(query_text) {
-    std::erase(match_text_, '.');
+  Columns(const Lines& lines, const std::string& query_text)
+      : lines_(&lines), query_mask_(column_mask(query_text)) {
+    std::string match_text = query_text;
+    std::erase(match_text, '.');
+    match_mask_ = column_mask(match_text);
+    has_gap_matches_ = match_mask_.find(kOutside) != std::string::npos;
   }
 
-  void read(const Record& record, Row& row) {
+  // The mask of a row, valid until the next call. Throws if the row does not fit the query.
+  std::string_view mask(const Record& record) {
     const std::string& text = record.text;
-    const auto matches = static_cast<size_t>(
-        std::ranges::count_if(text, [](char symbol) { return is_match(symbol); }));
-    const bool fits_a3m = matches == match_text_.size() && style_ != Style::kAligned;
-    const bool fits_aligned = text.size() == query_text_.size() && style_ != Style::kA3m;
+    row_mask_ = text;
+    for (char& symbol : row_mask_) symbol = is_match(symbol) ? kInColumn : kOutside;
+    const size_t matches = std::accumulate(row_mask_.begin(), row_mask_.end(), uint32_t{0});
+    const bool fits_a3m = matches == match_mask_.size() && style_ != Style::kAligned;
+    const bool fits_aligned = text.size() == query_mask_.size() && style_ != Style::kA3m;
     if (!fits_a3m && !fits_aligned) refuse(record, matches);
     if (fits_a3m != fits_aligned && style_ == Style::kUndecided) {
       style_ = fits_a3m ? Style::kA3m : Style::kAligned;
       deciding_line_ = record.line;
     }
-    if (fits_aligned) {
-      alphabet_->project(text, query_text_, row);
-    } else {
-      project_a3m(text, row);
+    if (fits_aligned) return query_mask_;
+    if (has_gap_matches_) {
+      auto match = match_mask_.begin();
+      for (char& kind : row_mask_) kind = kind == kInColumn ? *match++ : kOutside;
     }
+    return row_mask_;
   }
 
  private:
@@ -109,66 +115,50 @@ class Columns {
 
   static bool is_match(char symbol) { return !is_lower(symbol) && symbol != '.'; }
 
-  void project_a3m(std::string_view text, Row& row) const {
-    row.letters.resize(match_text_.size());
-    row.insertions.assign(match_text_.size() + 1, 0);
-    size_t match = 0;
-    size_t column = 0;
-    for (const char symbol : text) {
-      if (is_match(symbol) && is_letter(match_text_[match++])) {
-        row.letters[column++] = alphabet_->spell(symbol);
-      } else if (is_letter(symbol)) {
-        row.insertions[column] = add_insertions(row.insertions[column], 1);
-      }
-    }
-    row.letters.resize(column);
-    row.insertions.resize(column + 1);
-  }
-
   [[noreturn]] void refuse(const Record& record, size_t matches) const {
     const std::string row = cat("row ", record.name, " (line ", record.line, ") has ");
     if (style_ == Style::kAligned) {
       throw InputError(lines_->name(), row, record.text.size(), " symbols, but the first row has ",
-                       query_text_.size(), "; if this is A3M, the row at line ", deciding_line_,
+                       query_mask_.size(), "; if this is A3M, the row at line ", deciding_line_,
                        " lacks match columns");
     }
     throw InputError(lines_->name(), row, matches,
                      " match columns (upper case and '-'), but the first row has ",
-                     match_text_.size(), "; the file is cut short or not aligned");
+                     match_mask_.size(), "; the file is cut short or not aligned");
   }
 
-  const Alphabet* alphabet_;
   const Lines* lines_;
-  std::string query_text_;
-  std::string match_text_;  // The query's symbols in the columns that every A3M row has.
+  std::string query_mask_;
+  std::string match_mask_;        // Over the symbols that every A3M row has.
+  bool has_gap_matches_ = false;  // The query has '-' for some of those.
+  std::string row_mask_;
   Style style_ = Style::kUndecided;
   int64_t deciding_line_ = 0;
 };
 
 }  // namespace
 
-Alignment parse_a3m(Lines& lines, const AlignmentOptions& options) {
-  const Alphabet alphabet(options);
+CompactAlignment parse_a3m(Lines& lines, const AlignmentOptions& options) {
   Records records(lines);
   Record record;
   if (!records.next(record)) throw InputError(lines.name(), "the alignment has no rows");
-  alphabet.check(record.text, lines, record.line, record.name);
-  Alignment alignment = alphabet.start(record.text, lines);
-  Columns columns(alphabet, lines, record.text);
+  check_symbols(record.text, lines, record.line, record.name);
+  DistinctRows rows(record.text, lines, options);
+  Columns columns(lines, record.text);
 
   Row row;
-  alphabet.project(record.text, record.text, row);
-  alphabet.append(row, alignment);
-  std::unordered_set<std::string> seen{row.letters};
-  // Rows past the depth limit are still read: a damaged file must not pass for a good one.
-  for (alignment.rows_read = 1; records.next(record); ++alignment.rows_read) {
-    alphabet.check(record.text, lines, record.line, record.name);
-    columns.read(record, row);
-    if (std::ssize(seen) < options.max_depth && seen.insert(row.letters).second) {
-      alphabet.append(row, alignment);
-    }
+  project(record.text, column_mask(record.text), options, row);
+  rows.add(row);
+  int64_t rows_read = 1;
+  // Rows past the depth limit are still checked: a damaged file must not pass for a good one.
+  for (; records.next(record); ++rows_read) {
+    check_symbols(record.text, lines, record.line, record.name);
+    const std::string_view mask = columns.mask(record);
+    if (rows.full()) continue;
+    project(record.text, mask, options, row);
+    rows.add(row);
   }
-  return alignment;
+  return rows.finish(rows_read);
 }
 
 }  // namespace stemloop::seq

@@ -3,13 +3,14 @@
 
 #include <string>
 
-#include "seq/alignment.hpp"
+#include "seq/compact_alignment.hpp"
 
 namespace stemloop::seq {
 
 constexpr const char* kAlignmentExtension = ".msa";
 
-void write_alignment_file(const std::string& path, const Alignment& alignment, int64_t max_depth);
+void write_alignment_file(const std::string& path, const CompactAlignment& alignment,
+                          int64_t max_depth);
 Alignment read_alignment_file(const std::string& path);
 
 }  // namespace stemloop::seq

@@ -33,7 +33,7 @@ std::vector<std::string> output_paths(const std::vector<std::string>& inputs,
 // Returns the input's line of the report.
 std::string convert(const std::string& input, const std::string& path,
                     const AlignmentOptions& options) {
-  const Alignment alignment = read_alignment({input}, options);
+  const CompactAlignment alignment = read_compact_alignment({input}, options);
   write_alignment_file(path, alignment, options.max_depth);
   if (alignment.depth() == options.max_depth && alignment.rows_read > options.max_depth) {
     log::note(input, ": kept the first ", options.max_depth, " distinct rows (--max-depth)");

@@ -10,7 +10,7 @@
 namespace stemloop::seq {
 namespace {
 
-std::optional<Alignment> next_alignment(Lines& lines, const AlignmentOptions& options) {
+std::optional<CompactAlignment> next_alignment(Lines& lines, const AlignmentOptions& options) {
   for (std::string_view line; lines.next(line);) {
     if (line.starts_with("# STOCKHOLM")) return parse_stockholm(lines, options);
     if (line.front() == '>') {
@@ -40,11 +40,12 @@ bool is_named_like_alignment(std::string_view path) {
   return path.ends_with(".a3m") || path.ends_with(".afa") || path.ends_with(".sto");
 }
 
-Alignment read_alignment(const AlignmentSource& source, const AlignmentOptions& options) {
+CompactAlignment read_compact_alignment(const AlignmentSource& source,
+                                        const AlignmentOptions& options) {
   Lines lines = source.text.empty() ? Lines(source.path) : Lines(source.path, source.text);
-  std::optional<Alignment> chosen;
+  std::optional<CompactAlignment> chosen;
   std::string other_query;
-  while (std::optional<Alignment> alignment = next_alignment(lines, options)) {
+  while (std::optional<CompactAlignment> alignment = next_alignment(lines, options)) {
     if (!options.query.empty() && alignment->query != options.query) {
       if (other_query.empty()) other_query = alignment->query;
     } else if (chosen) {
@@ -59,6 +60,19 @@ Alignment read_alignment(const AlignmentSource& source, const AlignmentOptions& 
   if (chosen) return std::move(*chosen);
   if (other_query.empty()) throw InputError(lines.name(), "the alignment has no rows");
   throw WrongQuery(lines.name(), other_query, options.query);
+}
+
+Alignment expand(CompactAlignment compact) {
+  std::vector<uint16_t> insertions(compact.types.size());
+  for (size_t i = 0; i < compact.insertion_cells.size(); ++i) {
+    insertions[compact.insertion_cells[i]] = compact.insertion_counts[i];
+  }
+  return {compact.molecule, std::move(compact.query), std::move(compact.types),
+          std::move(insertions), compact.rows_read};
+}
+
+Alignment read_alignment(const AlignmentSource& source, const AlignmentOptions& options) {
+  return expand(read_compact_alignment(source, options));
 }
 
 }  // namespace stemloop::seq

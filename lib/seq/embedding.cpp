@@ -4,7 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
-#include "io/safetensors.hpp"
+#include "io/safetensors_writer.hpp"
 
 namespace stemloop::seq {
 namespace {
@@ -55,7 +55,7 @@ void write_embedding(const std::string& path, const Embedding& embedding,
                    {"model_hash", embedding.model_hash},
                    {"precision", precision},
                    {"hash", hash_of(embedding.sequence, rows.bytes)}});
-  io::write_safetensors(path, {{kTensor, rows}}, metadata);
+  io::write_unsynced_safetensors(path, {{kTensor, rows}}, metadata);
 }
 
 }  // namespace stemloop::seq

@@ -26,11 +26,6 @@ struct PieceHash {
   size_t operator()(const Piece& piece) const { return hash64(piece.letters) + piece.previous; }
 };
 
-struct Insertion {
-  uint32_t column = 0;
-  uint16_t count = 0;
-};
-
 struct Candidate {
   uint64_t name_hash = 0;
   int64_t last_piece = kNoPiece;
@@ -40,40 +35,33 @@ struct Candidate {
 class Blocks {
  public:
   Blocks(const Lines& lines, const AlignmentOptions& options)
-      : lines_(&lines), alphabet_(options), max_depth_(options.max_depth) {}
+      : lines_(&lines), options_(&options) {}
 
   void add(std::string_view name, std::string_view text) {
     if (query_name_.empty() || name == query_name_) start_block(name, text);
-    alphabet_.check(text, *lines_, lines_->number(), name);
-    if (text.size() != block_query_.size()) {
+    check_symbols(text, *lines_, lines_->number(), name);
+    if (text.size() != block_mask_.size()) {
       throw InputError(lines_->name(), "row ", name, " (line ", lines_->number(), ") has ",
                        text.size(), " columns, but the first row of its block has ",
-                       block_query_.size());
+                       block_mask_.size());
     }
     const size_t index = block_rows_++;
-    if (std::ssize(block_pieces_) == max_depth_) return;
+    if (std::ssize(block_pieces_) == options_->max_depth) return;
     if (blocks_ == 1) candidates_.push_back({hash64(name)});
     if (index >= candidates_.size() || candidates_[index].name_hash != hash64(name)) {
       throw InputError(lines_->name(), "row ", name, " (line ", lines_->number(),
                        ") is out of place; every block must list the same rows in the same order");
     }
     extend(candidates_[index], text);
-    if (std::ssize(block_pieces_) == max_depth_) candidates_.resize(index + 1);
+    if (std::ssize(block_pieces_) == options_->max_depth) candidates_.resize(index + 1);
   }
 
-  Alignment finish() {
+  CompactAlignment finish() {
     if (blocks_ == 0) throw InputError(lines_->name(), "the alignment has no rows");
     end_block();
-    Alignment alignment = alphabet_.start(query_letters_, *lines_);
-    alignment.rows_read = static_cast<int64_t>(rows_);
-    // Pieces are numbered as they first appear, so a repeat has no higher number than its original.
-    int64_t newest = kNoPiece;
-    for (const Candidate& candidate : candidates_) {
-      if (candidate.last_piece <= newest) continue;
-      newest = candidate.last_piece;
-      alphabet_.append(assemble(candidate), alignment);
-    }
-    return alignment;
+    DistinctRows rows(query_letters_, *lines_, *options_);
+    for (const Candidate& candidate : candidates_) rows.add(assemble(candidate));
+    return rows.finish(static_cast<int64_t>(rows_));
   }
 
  private:
@@ -81,9 +69,9 @@ class Blocks {
     if (blocks_ > 0) end_block();
     ++blocks_;
     query_name_ = name;
-    block_query_ = text;
+    block_mask_ = column_mask(text);
     first_column_ = query_letters_.size();
-    alphabet_.project(text, text, row_);
+    project(text, block_mask_, *options_, row_);
     query_letters_ += row_.letters;
   }
 
@@ -102,11 +90,16 @@ class Blocks {
   }
 
   void extend(Candidate& candidate, std::string_view text) {
-    alphabet_.project(text, block_query_, row_);
-    for (size_t i = 0; i < row_.insertions.size(); ++i) {
-      if (row_.insertions[i] == 0) continue;
-      candidate.insertions.push_back(
-          {static_cast<uint32_t>(first_column_ + i), row_.insertions[i]});
+    project(text, block_mask_, *options_, row_);
+    std::vector<Insertion>& known = candidate.insertions;
+    for (Insertion insertion : row_.insertions) {
+      insertion.column += first_column_;
+      if (!known.empty() &&
+          known.back().column == insertion.column) {  // Begun in an earlier block.
+        known.back().count = add_insertions(known.back().count, insertion.count);
+      } else {
+        known.push_back(insertion);
+      }
     }
     const int64_t number = std::ssize(pieces_) + std::ssize(block_pieces_);
     candidate.last_piece =
@@ -119,17 +112,13 @@ class Blocks {
     for (int64_t i = candidate.last_piece; i != kNoPiece; i = pieces_[i].previous) {
       end = std::ranges::copy_backward(pieces_[i].letters, end).out;
     }
-    row_.insertions.assign(query_letters_.size() + 1, 0);
-    for (const auto& [column, count] : candidate.insertions) {
-      row_.insertions[column] = add_insertions(row_.insertions[column], count);
-    }
+    row_.insertions = candidate.insertions;
     return row_;
   }
 
   const Lines* lines_;
-  Alphabet alphabet_;
-  int64_t max_depth_;
-  std::string query_name_, query_letters_, block_query_;
+  const AlignmentOptions* options_;
+  std::string query_name_, query_letters_, block_mask_;
   size_t blocks_ = 0, rows_ = 0, block_rows_ = 0, first_column_ = 0;
   std::vector<Candidate> candidates_;
   std::vector<Piece> pieces_;  // Of the finished blocks.
@@ -139,7 +128,7 @@ class Blocks {
 
 }  // namespace
 
-Alignment parse_stockholm(Lines& lines, const AlignmentOptions& options) {
+CompactAlignment parse_stockholm(Lines& lines, const AlignmentOptions& options) {
   Blocks blocks(lines, options);
   for (std::string_view line; lines.next(line);) {
     if (line == "//") return blocks.finish();

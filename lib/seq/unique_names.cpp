@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "core/hash.hpp"
 #include "core/text.hpp"
 #include "io/output.hpp"
 
@@ -10,12 +11,12 @@ namespace stemloop::seq {
 std::string UniqueNames::claim(std::string_view name) {
   std::string safe = io::safe_file_name(name);
   const std::string key = upper_case(safe);
-  const auto [entry, is_new] = last_suffix_.try_emplace(key, 1);
+  const auto [entry, is_new] = last_suffix_.try_emplace(hash64(key), 1);
   if (is_new) return safe;
   int& number = entry->second;  // Unlike the iterator, this survives rehashing.
   while (true) {
     const std::string suffix = "_" + std::to_string(++number);
-    if (last_suffix_.try_emplace(key + suffix, 1).second) return safe + suffix;
+    if (last_suffix_.try_emplace(hash64(key + suffix), 1).second) return safe + suffix;
   }
 }
 

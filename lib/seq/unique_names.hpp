@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -13,7 +14,9 @@ class UniqueNames {
   std::string claim(std::string_view name);
 
  private:
-  std::unordered_map<std::string, int> last_suffix_;  // By upper-case name.
+  // By the hash of the upper-case name, to keep a library's names out of memory. A collision would
+  // only add a suffix.
+  std::unordered_map<uint64_t, int> last_suffix_;
 };
 
 // "hairpin" for "msas/hairpin.a3m.gz", and "stdin" for "-".

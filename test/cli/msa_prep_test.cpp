@@ -24,11 +24,12 @@ TEST(MsaPrep, WritesCompactFeaturesAndReportsWidthAndDepth) {
   const io::Safetensors file(path);
   EXPECT_EQ(file.value("sequence"), "GGACU");
   const auto types = file.tensor("types").as<uint8_t>();
-  const auto insertions = file.tensor("insertions").as<int16_t>();
   EXPECT_THAT((std::vector{22, 22, 21, 23, 24, 22, 23, 21, 31, 24}),
               testing::ElementsAreArray(types.begin(), types.end()));
-  EXPECT_THAT((std::vector{0, 0, 0, 0, 0, 0, 0, 2, 0, 0}),
-              testing::ElementsAreArray(insertions.begin(), insertions.end()));
+  const auto cells = file.tensor("insertion_cells").as<int64_t>();
+  const auto counts = file.tensor("insertion_counts").as<int16_t>();
+  EXPECT_THAT(std::vector(cells.begin(), cells.end()), testing::ElementsAre(7));
+  EXPECT_THAT(std::vector(counts.begin(), counts.end()), testing::ElementsAre(2));
 
   const std::string stockholm = "# STOCKHOLM 1.0\r\nq GG..ACU\r\na GCaaA-U\r\nr GG..ACU\r\n//";
   EXPECT_EQ(run_tool("rna-msa-prep", {"-", "-o", "-"}, stockholm).out, read_file(path));

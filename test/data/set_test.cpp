@@ -193,7 +193,7 @@ TEST_F(Sets, TheDeepestAlignmentWinsAndIsCapped) {
   scratch.write("msa/b.sto", "# STOCKHOLM 1.0\nq GG.AC\na GGUAA\nb GG.AG\n//\n");
   seq::write_alignment_file(
       scratch.path("msa/c.msa"),
-      seq::read_alignment({"c", ">q\nGGAC\n>a\nAAAA\n>b\nCCCC\n>c\nUUUU\n>d\nGGGG\n"}), 5);
+      seq::read_compact_alignment({"c", ">q\nGGAC\n>a\nAAAA\n>b\nCCCC\n>c\nUUUU\n>d\nGGGG\n"}), 5);
   const TrainingSet set = make({.alignments = {scratch.path("msa")}, .max_depth = 4});
   const seq::Alignment alignment = set.alignment("GGAC").value_or(seq::Alignment{.query = "A"});
   ASSERT_EQ(alignment.depth(), 4);

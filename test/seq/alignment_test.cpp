@@ -188,13 +188,25 @@ TEST(Alignment, AppendingSkipsKnownRowsAndStopsAtTheLimit) {
 TEST(AlignmentFile, RoundTripsAndNoticesOneChangedByte) {
   const test::Scratch scratch;
   const std::string path = scratch.path("a.msa");
-  write_alignment_file(path, parse(">q\nGGACU\n>a\nGG" + std::string(300, 'a') + "A-U\n"), 16384);
+  const std::string text = ">q\nGGACU\n>a\nGG" + std::string(300, 'a') + "A-U\n";
+  write_alignment_file(path, read_compact_alignment({"in", text}), 16384);
   EXPECT_EQ(rows_of(read_alignment_file(path)), (Rows{"GGACU", "GG300A-U"}));
 
   std::string bytes = test::read_file(path);
   bytes.back() ^= 1;
   scratch.write("a.msa", bytes);
   EXPECT_TRUE(contains(error_from([&] { read_alignment_file(path); }), "damaged"));
+}
+
+TEST(AlignmentFile, RefusesAnInsertionOutsideTheRowsWhateverTheHash) {
+  const test::Scratch scratch;
+  const std::string path = scratch.path("a.msa");
+  CompactAlignment alignment = read_compact_alignment({"in", ">q\nGGACU\n>a\nGGaA-U\n"});
+  for (const int64_t cell : {-1, 10}) {
+    alignment.insertion_cells.at(0) = cell;
+    write_alignment_file(path, alignment, 16384);
+    EXPECT_TRUE(contains(error_from([&] { read_alignment_file(path); }), "damaged"));
+  }
 }
 
 TEST(Alignment, RealFilesHaveTheirCataloguedSizes) {
