@@ -80,7 +80,7 @@ int main(int argc, char** argv) {
     const mol::TokenAlignment alignment =
         mol::align_tokens(complex, {}, model.architecture.generation);
     const auto predict = [&] {
-      (void)predictor.predict(complex, alignment, {}, model.sampling, Random(0));
+      (void)predictor.predict({{complex, alignment, {}, Random(0)}}, model.sampling);
     };
     std::cout << std::fixed << std::setprecision(3);
     for (const char* run : {"first", "second"}) {
