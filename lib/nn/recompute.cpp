@@ -107,12 +107,13 @@ Tensor summed_in_turn(const Tensors& inputs, int64_t count,
   for (int64_t index = 0; index < count; ++index) {
     const Tensor value = term(leaves, index);
     total = total.defined() ? total + value.detach() : value.detach();
-    const Tensors gradients =
+    Tensors gradients =
         differentiate({value}, {at::ones_like(value)}, joined(leaves, read.weights()));
     sums.resize(gradients.size());
     for (size_t i = 0; i < gradients.size(); ++i) {
       if (!gradients[i].defined()) continue;
-      sums[i] = sums[i].defined() ? sums[i] + gradients[i] : gradients[i].to(at::kFloat);
+      const Tensor gradient = std::move(gradients[i]);
+      sums[i] = sums[i].defined() ? sums[i] + gradient : gradient.to(at::kFloat);
     }
   }
   return with_gradient(total, joined(inputs, read.weights()),

@@ -63,17 +63,21 @@ std::vector<Stage> plan_stages(const FoldRecipe& recipe, int process_count) {
 nn::NamedTensors stage_parameters(const Stage& stage, const FoldRecipe& recipe,
                                   const nn::NamedTensors& values, at::Device device,
                                   const Random& random) {
-  const weights::Layout layout = weights::fold_layout(recipe.model.architecture);
-  nn::NamedTensors parameters = nn::trainable_tensors(values, layout, device);
-  for (const weights::TensorSpec& spec : layout) {
-    const Tensor parameter = parameters.at(spec.name);
-    if (!trains(stage, recipe, spec.name)) {
-      parameter.requires_grad_(false);
-    } else if (stage.kind == kTrain && recipe.low_rank > 0 && !is_adapter(spec.name)) {
-      parameter.requires_grad_(false);
-      nn::add_low_rank(parameters, spec.name, recipe.low_rank, random);
+  // Frozen tensors can stay in the mapped file. If most learn, copying all lets the mapping go.
+  const bool copies = stage.kind == kTrain && recipe.low_rank == 0;
+  weights::Layout learning;
+  nn::NamedTensors parameters;
+  for (const weights::TensorSpec& spec : weights::fold_layout(recipe.model.architecture)) {
+    const bool learns = trains(stage, recipe, spec.name);
+    const bool factored = stage.kind == kTrain && recipe.low_rank > 0 && !is_adapter(spec.name);
+    if (learns && !factored) {
+      learning.push_back(spec);
+      continue;
     }
+    parameters[spec.name] = values.at(spec.name).to(device, at::kFloat, false, /*copy=*/copies);
+    if (learns) nn::add_low_rank(parameters, spec.name, recipe.low_rank, random);
   }
+  parameters.merge(nn::trainable_tensors(values, learning, device));
   if (std::ranges::none_of(parameters, [](const auto& p) { return p.second.requires_grad(); })) {
     throw UsageError("train.low_rank is ", recipe.low_rank, ", which is not low for any matrix of ",
                      "this model; lower it, or set it to 0");

@@ -36,10 +36,11 @@ void record_fusion(const io::Safetensors& file, weights::FoldModel& model) {
   model.licence += cat(model.licence.empty() ? "" : "; ", language.name, ": ", language.licence);
 }
 
-// Whatever the starting model lacks starts fresh. New adapters change nothing at first.
+// Whatever the starting model lacks starts fresh. New adapters change nothing at first. The file
+// is mapped anew, so that its pages leave memory with these tensors.
 nn::NamedTensors first_values(const std::optional<io::Safetensors>& start,
                               const weights::FoldArchitecture& architecture, const Random& random) {
-  nn::NamedTensors values = start ? nn::map_tensors(*start) : nn::NamedTensors();
+  nn::NamedTensors values = start ? nn::map_tensors(io::Safetensors(start->path())) : nn::NamedTensors();
   weights::Layout missing = weights::fold_layout(architecture);
   std::erase_if(missing,
                 [&](const weights::TensorSpec& spec) { return values.contains(spec.name); });
@@ -72,12 +73,12 @@ struct Run {
                "\nlanguage_model = ", recipe.model.language_model_hash, "\n");
   }
 
-  [[nodiscard]] train::Outcome train_stage(const Stage& stage, const nn::NamedTensors& values,
+  [[nodiscard]] train::Outcome train_stage(const Stage& stage, nn::NamedTensors values,
                                            const std::string& start_hash, int64_t stop_at) const {
     const Random own = random.fork(stage.name);
     train::Task task;
     task.parameters =
-        stage_parameters(stage, recipe, values, processes.runtime().device, own.fork("low_rank"));
+        stage_parameters(stage, recipe, std::exchange(values, {}), processes.runtime().device, own.fork("low_rank"));
     int64_t trained = 0;
     for (const auto& [name, value] : task.parameters) {
       if (value.requires_grad()) trained += value.numel();
@@ -137,9 +138,10 @@ struct Run {
 
   void train_all(const std::vector<Stage>& stages,
                  const std::optional<io::Safetensors>& start) const {
-    const nn::NamedTensors first =
-        first_values(start, recipe.model.architecture, random.fork("parameters"));
-    nn::NamedTensors values = first;
+    const auto first = [&] {
+      return first_values(start, recipe.model.architecture, random.fork("parameters"));
+    };
+    nn::NamedTensors values = first();
     std::string hash = recipe.model.hash;
     int64_t done = 0;
     bool finished = true;
@@ -147,7 +149,7 @@ struct Run {
       finished = finished && (options.max_steps == 0 || done < options.max_steps);
       if (!finished) break;
       const train::Outcome outcome =
-          train_stage(stage, values, hash, options.max_steps == 0 ? 0 : options.max_steps - done);
+          train_stage(stage, std::exchange(values, {}), hash, options.max_steps == 0 ? 0 : options.max_steps - done);
       const io::Safetensors result(path(stage.name + "/model.safetensors"));
       hash = weights::describe_fold_model(result).hash;
       values = nn::map_tensors(result);
@@ -158,7 +160,7 @@ struct Run {
       write_model(path("model.safetensors"), values, recipe.train.half_precision_model);
       log::note("the result is ", path("model.safetensors"));
     }
-    if (finished && start && !data.validation.targets.empty()) compare(first, values);
+    if (finished && start && !data.validation.targets.empty()) compare(first(), values);
     processes.wait_for_all();
   }
 };

@@ -26,9 +26,6 @@ weights::Sampling choose_sampling(weights::Sampling sampling, const PredictOptio
   if (options.preset == "fast") {
     usual.cycles = std::min(usual.cycles, kFastCycles);
     usual.steps = std::min(usual.steps, kFastSteps);
-    // Few steps overshoot unless they are plain ones, without added noise (Protenix-Mini).
-    sampling.gamma0 = 0;
-    sampling.step_scale = 1;
   }
   sampling.cycles = options.cycles.value_or(usual.cycles);
   sampling.steps = options.steps.value_or(usual.steps);

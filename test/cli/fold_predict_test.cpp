@@ -4,7 +4,7 @@
 #include <set>
 #include <sstream>
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 #include <gemmi/mmread_gz.hpp>
 #include <nlohmann/json.hpp>
 
@@ -215,6 +215,29 @@ TEST_F(FoldPredict, BadTargetsDoNotCostTheOthers) {
   EXPECT_EQ(status(3)["name"], "../up");
   EXPECT_EQ(files_in("out"),
             (std::set<std::string>{"status.tsv", status(3)["target"], "status.tsv_2"}));
+}
+
+TEST_F(FoldPredict, BatchesAndTightMemoryChangeOnlyRounding) {
+  const std::string targets = ">a\nGGAUCC\n>bad\nGG-CC\n>b\nGGCGAAAGCCAUAU\n>c\nGC\n>d\nGGCAUCC\n";
+  const auto scores = [&](const Words& options) {
+    EXPECT_TRUE(contains(predict(targets, options).err, "1 of 5 targets failed"));
+    std::vector<double> values;
+    for (const int row : {0, 2, 3, 4}) values.push_back(std::stod(status(row)["plddt"]));
+    return values;
+  };
+  const std::vector<double> alone = scores({"--samples=40"});
+  for (const char* option : {"--batch-tokens=45", "--max-memory=0.01"}) {
+    // One unit in the table's last place.
+    EXPECT_THAT(scores({"--samples=40", option}), testing::Pointwise(testing::DoubleNear(0.011), alone));
+  }
+}
+
+TEST_F(FoldPredict, TheFastPresetCapsTheWorkButNeverAddsToIt) {
+  EXPECT_TRUE(contains(predict(kHairpin, {"--preset=fast"}).err, "1 cycles, 4 steps"));
+  weights::FoldModel model = tiny_model();
+  model.sampling = {};
+  write_model(model);
+  EXPECT_TRUE(contains(predict(kHairpin, {"--preset=fast"}).err, "4 cycles, 20 steps"));
 }
 
 TEST_F(FoldPredict, ARerunLeavesNoStaleModelsAndKeepsTheUsersFiles) {

@@ -2,10 +2,23 @@
 
 #include <gtest/gtest.h>
 
+#include "pipeline/memory_plan.hpp"
+#include "support/errors.hpp"
 #include "support/files.hpp"
 
 namespace stemloop::pipeline {
 namespace {
+
+TEST(MemoryPlanner, TakesFewerSamplesAtATimeBeforeItRefuses) {
+  const auto plan = [](double gigabytes) {
+    return MemoryPlanner({}, {}, gigabytes).plan({.name = "a"}, {100, 2100, 2}, 1000, 1);
+  };
+  EXPECT_EQ(plan(100).samples_at_once, 1000);
+  const MemoryPlan tight = plan(2);
+  EXPECT_TRUE(tight.samples_at_once > 1 && tight.samples_at_once < 200) << tight.samples_at_once;
+  EXPECT_LE(tight.device_bytes, 2e9);
+  EXPECT_TRUE(test::contains(test::error_from([&] { plan(0.1); }), "but 0.10 GB is available"));
+}
 
 TEST(AvailableMemory, IsTheTightestOfMachineCgroupsAndAddressSpace) {
   const test::Scratch root;
