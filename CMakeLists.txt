@@ -36,7 +36,7 @@ stemloop_library(pipeline_fold FILES pipeline/fold_* USES pipeline score train)
 target_compile_definitions(cli PRIVATE STEMLOOP_VERSION="${PROJECT_VERSION}")
 # Their inner loops need the vectoriser.
 set_source_files_properties(lib/seq/a3m.cpp lib/seq/alignment_rows.cpp lib/lm/rotation.cpp
-  PROPERTIES COMPILE_OPTIONS -O3)
+  PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 include(Kernels)
 
 stemloop_tool(rna-import weights)

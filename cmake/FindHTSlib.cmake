@@ -9,7 +9,7 @@ target_include_directories(HTSlib::hts INTERFACE ${HTSlib_INCLUDE_DIR})
 target_link_libraries(HTSlib::hts INTERFACE ${HTSlib_LIBRARY})
 if(HTSlib_LIBRARY MATCHES "\\.a$")
   # An archive does not record which of these it was built with. Their own archives come first,
-  # because loading them would be a fifth of a small tool's time.
+  # because loading them would be an eighth of a small tool's time.
   foreach(codec htscodecs deflate lzma bz2 z)
     find_library(HTSlib_${codec}_LIBRARY NAMES lib${codec}.a ${codec})
     if(HTSlib_${codec}_LIBRARY)

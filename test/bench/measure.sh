@@ -108,6 +108,14 @@ random_fasta() {
     }'
 }
 
+# encoder_gflop BLOCKS WIDTH HEADS FEED_FORWARD_WIDTH <FASTA
+# Prints the arithmetic in a language model's linear layers and attention, for one-line sequences.
+encoder_gflop() {
+  awk -v blocks="$1" -v width="$2" -v ffn="$4" '
+    !/^>/ { n = length($0) + 2; flop += 2 * blocks * n * width * (4 * width + 3 * ffn + 2 * n) }
+    END { print flop / 1e9 }'
+}
+
 if [[ -z ${BENCH_TABLE:-} ]]; then
   export BENCH_TABLE=$scratch
   printf 'tool\tinput\tseconds\tpeak_mb\tshare_of_peak\tpeer\tpeer_seconds\tpeer_mb\tspeedup\n'
