@@ -29,7 +29,9 @@ int main(int argc, char** argv) {
   tool.add("--components", &options.components, "CIF of further components; may be repeated")
       .value_name("FILE");
   tool.add("--format", &options.format, "ModelCIF or PDB").choices({"cif", "pdb"});
-  tool.add("--preset", &options.preset, "paper: 10 cycles, 200 steps, 5 raw samples, seed 101; fast: at most 4 cycles and 20 steps")
+  tool.add("--preset", &options.preset,
+           "paper: 10 cycles, 200 steps, 5 raw samples, seed 101; fast: at most 4 cycles and 20 "
+           "steps")
       .choices({"paper", "fast"});
   tool.add("--cycles", &options.cycles, "Trunk passes; default: the model's").range(1, 1000);
   tool.add("--steps", &options.steps, "Diffusion steps; default: the model's").range(1, 100000);

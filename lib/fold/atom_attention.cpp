@@ -93,12 +93,15 @@ AtomConditioning AtomEncoder::condition(const Features& features, const Tensor& 
   }
   const Tensor active = at::relu(c.squeeze(1));
   p = p + as_queries(from_query_(active)) + as_keys(from_key_(active));
-  Tensor hidden = p;
-  for (const Linear& layer : pair_mlp_) hidden = layer(at::relu(hidden));
+  const auto mlp = [&](Tensor hidden, int64_t) {
+    for (const Linear& layer : pair_mlp_) hidden = layer(at::relu(hidden));
+    return hidden;
+  };
+  p = ops::accumulate_rows(p.flatten(1, 2), mlp).view(p.sizes());
   const Tensor absent = 1 - ops::window_keys(atoms.present.unsqueeze(-1).to(at::kFloat));
   return {.queries = second_generation_ ? c : embedded,
           .single = c,
-          .pair = p + hidden,
+          .pair = p,
           .key_mask = (absent * kMasked).reshape({features.batch(), -1, 1, 1, ops::kWindowKeys})};
 }
 

@@ -14,9 +14,9 @@ std::vector<Tensor*> Diffusion::Prepared::tensors() {
   }
   for (AtomTransformer::Prepared* atoms : {&encoder, &decoder}) {
     for (DiffusionTransformer::Modulation& m : atoms->modulations) {
-      all.insert(all.end(), {&m.queries.scale, &m.queries.shift, &m.keys.scale, &m.keys.shift,
-                             &m.transition.scale, &m.transition.shift, &m.attention_gate,
-                             &m.transition_gate});
+      all.insert(all.end(),
+                 {&m.queries.scale, &m.queries.shift, &m.keys.scale, &m.keys.shift,
+                  &m.transition.scale, &m.transition.shift, &m.attention_gate, &m.transition_gate});
     }
   }
   std::erase_if(all, [](const Tensor* tensor) { return !tensor->defined(); });
@@ -84,26 +84,35 @@ Diffusion::Prepared Diffusion::prepare(const TrunkOutput& trunk, const Features&
           .present = features.atoms.present};
 }
 
-Tensor Diffusion::denoise(const Tensor& x_noisy, const Tensor& sigma, const Prepared& prepared) const {
+Tensor Diffusion::denoise(const Tensor& x_noisy, const Tensor& sigma,
+                          const Prepared& prepared) const {
   const Tensor single = conditioning_.at_noise(prepared.single, sigma);
   const Tensor level = sigma.unsqueeze(-1).unsqueeze(-1);
   const Tensor variance = level.square() + kSigmaData * kSigmaData;
 
-  Tensor q = ops::accumulate(embed_positions_(x_noisy * variance.rsqrt()), prepared.atom_queries);
-  q = encoder_.transformer()(std::move(q), prepared.encoder);
-  Tensor a = encoder_.to_tokens(q, prepared.token_atoms);
+  // The atoms' layers take the samples as rows, so a long target's go through one at a time.
+  const Tensor q = ops::map_rows(x_noisy * variance.rsqrt(), [&](const Tensor& x, int64_t) {
+    return encoder_.transformer()(ops::accumulate(embed_positions_(x), prepared.atom_queries),
+                                  prepared.encoder);
+  });
+  Tensor a = ops::map_rows(q, [&](const Tensor& atoms, int64_t) {
+    return encoder_.to_tokens(atoms, prepared.token_atoms);
+  });
   nn::probe("denoise.single", single);
   nn::probe("denoise.encoder_q", q);
   nn::probe("denoise.encoder_a", a);
 
   a = ops::accumulate(std::move(a), embed_single_(single));
-  a = transformer_(std::move(a), transformer_.modulations(single), prepared.token_biases);
+  a = transformer_(std::move(a), single, prepared.token_biases);
   nn::probe("denoise.transformer_a", a);
 
   // AF3 Algorithm 6.
   const Tensor from_tokens = to_atoms_(token_norm_(a)).to(at::kFloat);
-  q = ops::accumulate(std::move(q), ops::take_rows(from_tokens, prepared.atom_token));
-  const Tensor update = to_positions_(decoder_(std::move(q), prepared.decoder));
+  const Tensor update = ops::map_rows(q, [&](const Tensor& atoms, int64_t first) {
+    const Tensor spread =
+        ops::take_rows(ops::same_rows(from_tokens, atoms, first), prepared.atom_token);
+    return to_positions_(decoder_(ops::accumulate(spread, atoms), prepared.decoder));
+  });
   nn::probe("denoise.r_update", update);
   return x_noisy * (kSigmaData * kSigmaData / variance) +
          update * (kSigmaData * level * variance.rsqrt());

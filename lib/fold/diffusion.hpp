@@ -26,7 +26,8 @@ class Diffusion {
 
   [[nodiscard]] Prepared prepare(const TrunkOutput& trunk, const Features& features) const;
   // sigma is [batch, samples or 1].
-  [[nodiscard]] Tensor denoise(const Tensor& x_noisy, const Tensor& sigma, const Prepared& prepared) const;
+  [[nodiscard]] Tensor denoise(const Tensor& x_noisy, const Tensor& sigma,
+                               const Prepared& prepared) const;
 
  private:
   Diffusion(const Scope& model, const Scope& scope);

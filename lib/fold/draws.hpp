@@ -30,7 +30,9 @@ class Draws {
 // Takes a draw to the network's device, without waiting.
 struct Upload {
   at::Device device;
-  Tensor operator()(const Tensor& drawn) const { return drawn.to(device, at::kFloat, true); }
+  Tensor operator()(const Tensor& drawn) const {
+    return (device.is_cpu() ? drawn : drawn.pin_memory()).to(device, at::kFloat, true);
+  }
 };
 
 constexpr double kRecycleDropout = 0.4;

@@ -35,11 +35,13 @@ Tensor sample_structures(const Network& network, const std::vector<InferenceTarg
   const Diffusion::Prepared prepared = Diffusion::join(std::move(each));
   const ops::Step step = ops::replayed(
       [&](const Tensors& inputs) {
-        Tensors clean = inputs[0].split(samples_at_once > 0 ? samples_at_once : sampling.samples, 1);
+        Tensors clean =
+            inputs[0].split(samples_at_once > 0 ? samples_at_once : sampling.samples, 1);
         for (Tensor& x : clean) x = network.diffusion.denoise(x, inputs[1], prepared);
         return clean.size() == 1 ? clean[0] : at::cat(clean, 1);
       },
-      prepared.single.device(), sampling.steps);
+      prepared.single.device(),
+      nn::probe_observer ? 0 : sampling.steps);  // An observer copies to the host.
   Progress progress("diffusion", sampling.steps);
   const auto denoise = [&](const Tensor& x_noisy, const Tensor& sigma) {
     nn::probe("sample.x_noisy", x_noisy);

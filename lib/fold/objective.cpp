@@ -88,7 +88,8 @@ void add_diffusion_terms(Objective& objective, const Tensor& x, const Tensor& si
     add_term(objective, name, w.diffusion * weight, values, share);
   };
   if (w.bond > 0) add("bond", w.bond, losses::bond(x, sigma, labels));
-  if (w.smooth_lddt > 0) add("smooth_lddt", w.smooth_lddt, losses::smooth_lddt(x, features, labels));
+  if (w.smooth_lddt > 0)
+    add("smooth_lddt", w.smooth_lddt, losses::smooth_lddt(x, features, labels));
   add("mse", 1, losses::mse(x, sigma, features, labels));
 }
 
@@ -163,7 +164,8 @@ Objective evaluate_confidence(const Network& network, const Batch& batch,
   {
     const at::NoGradGuard no_gradients;
     trunk = network.trunk(features, options.rollout.cycles, draws);
-    rollouts = roll_out(network, network.diffusion.prepare(trunk, features), options.rollout, draws);
+    rollouts =
+        roll_out(network, network.diffusion.prepare(trunk, features), options.rollout, draws);
   }
   const Streams prepared = network.confidence.prepare(trunk);
   Objective objective;

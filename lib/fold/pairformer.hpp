@@ -18,9 +18,8 @@ template <typename Block>
 Tensors run_block(const Block& block, Tensors streams, const Dropout& dropout) {
   const Dropout own = dropout.fork();
   if (!nn::recomputes()) return block(std::move(streams), own);
-  return nn::recomputed(streams, [block, own](Tensors inputs) {
-    return block(std::move(inputs), Dropout(own));
-  });
+  return nn::recomputed(
+      streams, [block, own](Tensors inputs) { return block(std::move(inputs), Dropout(own)); });
 }
 
 // AF3 Algorithms 12 and 13.

@@ -36,7 +36,8 @@ Tensor sample(const Denoiser& denoise, const Tensor& present, const weights::Sam
     return Upload{present.device()}(at::cat(parts));
   };
   const auto normal = [&](const char* name, int64_t step, int64_t points) {
-    return gathered([&](const Draws& own) { return own.normal(name, step, {share, samples, points, 3}); });
+    return gathered(
+        [&](const Draws& own) { return own.normal(name, step, {share, samples, points, 3}); });
   };
 
   Tensor x = levels[0] * normal("initial_noise", kNoStep, present.size(1));

@@ -29,7 +29,8 @@ TemplateModule::TemplateModule(const Scope& scope)
 Tensor TemplateModule::operator()(const Tensor& z, const Dropout& dropout) const {
   const auto embed = [&](int64_t type) {
     const Tensor embedded = embed_template_(empty_template(type, z.device())).to(at::kFloat);
-    Tensor v = ops::map_rows(z, [&](const Tensor& rows, int64_t) { return embedded + embed_pairs_(rows); });
+    Tensor v = ops::map_rows(
+        z, [&](const Tensor& rows, int64_t) { return embedded + embed_pairs_(rows); });
     for (const PairBlock& block : blocks_) {
       const auto on_pairs = [block](Tensors pairs, const Dropout& own) {
         return Tensors{block(std::move(pairs[0]), own)};

@@ -28,7 +28,7 @@ DiffusionTransformer::AdaptiveNorm::AdaptiveNorm(const Scope& scope)
 DiffusionTransformer::Affine DiffusionTransformer::AdaptiveNorm::operator()(
     const Tensor& conditioning) const {
   const auto halves = scale_and_shift_(norm_(conditioning)).chunk(2, -1);
-  return {at::sigmoid(halves[0]), halves[1]};
+  return {at::GradMode::is_enabled() ? at::sigmoid(halves[0]) : halves[0].sigmoid_(), halves[1]};
 }
 
 DiffusionTransformer::Block::Block(const Scope& scope)
@@ -58,33 +58,47 @@ std::vector<Tensor> DiffusionTransformer::biases(const Tensor& pairs, const Tens
   return result;
 }
 
+DiffusionTransformer::Modulation DiffusionTransformer::Block::modulation(
+    const Tensor& conditioning, const Tensor& narrow) const {
+  const auto both = at::sigmoid(gates(narrow)).chunk(2, -1);
+  return {.queries = query_norm(conditioning),
+          .keys = key_norm ? (*key_norm)(conditioning) : Affine{},
+          .transition = transition_norm(conditioning),
+          .attention_gate = both[0],
+          .transition_gate = both[1]};
+}
+
+// Protenix applies the two updates one after the other; Algorithm 23 has them in parallel.
+Tensor DiffusionTransformer::Block::operator()(Tensor a, const Modulation& m, const Tensor& biases,
+                                               Attention::Span span) const {
+  const Tensor queries = normalise(a, m.queries);
+  const Tensor keys = key_norm ? normalise(queries, m.keys) : queries;
+  a = ops::accumulate(std::move(a), attention(queries, keys, biases, span), m.attention_gate);
+  const Tensor hidden = ops::swiglu(expand(normalise(a, m.transition)));
+  return ops::accumulate(std::move(a), contract(hidden), m.transition_gate);
+}
+
 DiffusionTransformer::Modulations DiffusionTransformer::modulations(
     const Tensor& conditioning) const {
   const Tensor narrow = conditioning.to(dtype_);
   Modulations result;
-  for (const Block& block : blocks_) {
-    const auto gates = at::sigmoid(block.gates(narrow)).chunk(2, -1);
-    result.push_back({.queries = block.query_norm(conditioning),
-                      .keys = block.key_norm ? (*block.key_norm)(conditioning) : Affine{},
-                      .transition = block.transition_norm(conditioning),
-                      .attention_gate = gates[0],
-                      .transition_gate = gates[1]});
-  }
+  for (const Block& block : blocks_) result.push_back(block.modulation(conditioning, narrow));
   return result;
 }
 
-// Protenix applies the two updates one after the other; Algorithm 23 has them in parallel.
 Tensor DiffusionTransformer::operator()(Tensor a, const Modulations& modulations,
                                         const std::vector<Tensor>& biases) const {
   for (size_t i = 0; i < blocks_.size(); ++i) {
-    const Block& block = blocks_[i];
-    const Modulation& m = modulations[i];
-    const Tensor queries = normalise(a, m.queries);
-    const Tensor keys = block.key_norm ? normalise(queries, m.keys) : queries;
-    a = ops::accumulate(std::move(a), block.attention(queries, keys, biases[i], span_),
-                        m.attention_gate);
-    const Tensor hidden = ops::swiglu(block.expand(normalise(a, m.transition)));
-    a = ops::accumulate(std::move(a), block.contract(hidden), m.transition_gate);
+    a = blocks_[i](std::move(a), modulations[i], biases[i], span_);
+  }
+  return a;
+}
+
+Tensor DiffusionTransformer::operator()(Tensor a, const Tensor& conditioning,
+                                        const std::vector<Tensor>& biases) const {
+  const Tensor narrow = conditioning.to(dtype_);
+  for (size_t i = 0; i < blocks_.size(); ++i) {
+    a = blocks_[i](std::move(a), blocks_[i].modulation(conditioning, narrow), biases[i], span_);
   }
   return a;
 }

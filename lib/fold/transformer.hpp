@@ -29,6 +29,8 @@ class DiffusionTransformer {
   // a is [batch, samples, length, c], and is overwritten without gradients.
   Tensor operator()(Tensor a, const Modulations& modulations,
                     const std::vector<Tensor>& biases) const;
+  // For conditioning that is used once: only one block's modulation exists at a time.
+  Tensor operator()(Tensor a, const Tensor& conditioning, const std::vector<Tensor>& biases) const;
 
  private:
   class AdaptiveNorm {
@@ -43,6 +45,11 @@ class DiffusionTransformer {
 
   struct Block {
     explicit Block(const Scope& scope);
+    // `narrow` is the conditioning in the products' dtype.
+    [[nodiscard]] Modulation modulation(const Tensor& conditioning, const Tensor& narrow) const;
+    Tensor operator()(Tensor a, const Modulation& m, const Tensor& biases,
+                      Attention::Span span) const;
+
     AdaptiveNorm query_norm, transition_norm;
     std::optional<AdaptiveNorm> key_norm;
     NormedLinear bias;

@@ -26,19 +26,23 @@ int64_t working_bytes(const weights::FoldArchitecture& a, const ops::Runtime& ru
 
   // The trunk's and the conditioned pairs, every block's biases, and what the atoms need.
   const int64_t biases = pairs * narrow * (a.diffusion_blocks + 1) * a.diffusion_heads;
-  const int64_t atom_pairs = ops::kWindowKeys * (4 * kWide * a.c_atompair +
-                                                 2 * narrow * a.atom_blocks * a.atom_heads);
-  const int64_t activations = narrow * (a.c_token + int64_t{12} * a.c_atom);
+  const int64_t atom_pairs =
+      ops::kWindowKeys * (4 * kWide * a.c_atompair + 2 * narrow * a.atom_blocks * a.atom_heads);
   const int64_t modulations = 2 * narrow * a.atom_blocks * 8 * a.c_atom;
-  const int64_t diffusion = 2 * stream + biases +
-                            size.atoms * (atom_pairs + modulations + samples_at_once * activations) +
-                            size.tokens * narrow * a.diffusion_blocks * 8 * a.c_token;
+  const int64_t atom_rows = size.atoms * samples_at_once;
+  const int64_t atom_piece =
+      std::min(atom_rows, std::max(size.atoms, ops::positions_per_piece(runtime.device)));
+  const int64_t activations = atom_rows * kWide * a.c_atom +
+                              atom_piece * narrow * (a.c_token + int64_t{12} * a.c_atom) +
+                              size.tokens * (samples_at_once + 1) * narrow * 12 * a.c_token;
+  const int64_t diffusion =
+      2 * stream + biases + size.atoms * (atom_pairs + modulations) + activations;
 
   const int64_t confidence = 2 * stream + std::max(stream, pairs * 4 * kWide * kErrorBins);
 
   // A piece of rows in a transition or a triangle update.
-  const int64_t piece = std::max(ops::positions_per_piece(runtime.device),
-                                 ops::kTriangleRows * size.tokens);
+  const int64_t piece =
+      std::max(ops::positions_per_piece(runtime.device), ops::kTriangleRows * size.tokens);
   const int64_t pieces = std::min(piece, pairs) * narrow * 14 * a.c_z;
   return std::max({trunk, diffusion, confidence}) + pieces;
 }

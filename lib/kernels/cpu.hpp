@@ -56,7 +56,8 @@ struct PackProblem {
   [[nodiscard]] int64_t pieces() const { return (depth + kPiece - 1) / kPiece; }
 };
 
-// out[i, j] = sum over k of direct[i, k] packed[j, k]. A task is kRows rows of one chunk of columns.
+// out[i, j] = sum over k of direct[i, k] packed[j, k]. A task is kRows rows of one chunk of
+// columns.
 struct ProductProblem {
   static constexpr int64_t kRows = 48, kDepth = 768, kWidestChunk = 384;
   static constexpr int64_t kScratchFloats = kRows * (kDepth + kWidestChunk + 16);
@@ -85,7 +86,7 @@ struct AttentionProblem {
 // A task is one head of one split of the groups. The gradients start at zero, and are fp32.
 struct AttentionGradientProblem {
   static constexpr int64_t kBlock = 32;  // Queries.
-  AttentionProblem forward;  // Without a gate. Its `out` holds the incoming gradient.
+  AttentionProblem forward;              // Without a gate. Its `out` holds the incoming gradient.
   int64_t splits = 1;
   View q, k, v;
   View bias;  // [splits * batch * windows, heads, queries, keys], or absent
@@ -120,7 +121,7 @@ struct CpuKernels {
 
   const char* name;
   int64_t lanes;
-  int64_t panel;  // Rows in a packed panel.
+  int64_t panel;    // Rows in a packed panel.
   Rows layer_norm;  // first: scale, second: shift
   Rows rms_norm;    // first: scale
   Rows swiglu;      // silu(x) * first

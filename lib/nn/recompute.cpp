@@ -88,14 +88,13 @@ Tensors recomputed(const Tensors& inputs, std::function<Tensors(Tensors)> block)
     for (const Tensor& input : inputs) outputs.push_back(input.clone());
     outputs = block(std::move(outputs));
   }
-  return with_gradient(
-      outputs, joined(inputs, read.weights()),
-      [leaves = as_leaves(inputs), weights = read.weights(),
-       block = std::move(block)](const Tensors& gradients) {
-        const at::AutoGradMode with_gradients(true);
-        const RecomputeMode only_once(false);
-        return differentiate(block(leaves), gradients, joined(leaves, weights));
-      });
+  return with_gradient(outputs, joined(inputs, read.weights()),
+                       [leaves = as_leaves(inputs), weights = read.weights(),
+                        block = std::move(block)](const Tensors& gradients) {
+                         const at::AutoGradMode with_gradients(true);
+                         const RecomputeMode only_once(false);
+                         return differentiate(block(leaves), gradients, joined(leaves, weights));
+                       });
 }
 
 Tensor summed_in_turn(const Tensors& inputs, int64_t count,

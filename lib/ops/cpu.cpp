@@ -38,7 +38,16 @@ Tensor CpuOps::swiglu(const Tensor& ab) const {
 }
 
 void CpuOps::gate(const Tensor& out, const Tensor& x, const Tensor& logits) const {
-  fill_rows(kernels_.gate, out, {x, logits});
+  if (out.dim() <= 4) {
+    fill_rows(kernels_.gate, out, {x, logits});
+    return;
+  }
+  for (int64_t batch = 0; batch < out.size(0); ++batch) {
+    const auto in_slices = [&](const Tensor& t) {
+      return t[batch].unflatten(-1, {out.size(3), -1}).transpose(1, 2);
+    };
+    fill_rows(kernels_.gate, out[batch].transpose(1, 2), {in_slices(x), in_slices(logits)});
+  }
 }
 
 void CpuOps::accumulate(const Tensor& stream, const Tensor& update, const Tensor& scale) const {
@@ -71,20 +80,35 @@ Tensor CpuOps::attend(AttentionInputs inputs, bool in_windows) const {
   return out;
 }
 
+// Each vector of channels is one contiguous slice, as the product reads it.
+Tensor CpuOps::empty_factor(at::IntArrayRef shape, const at::TensorOptions& options) const {
+  const int64_t width = shape[3] % kernels_.lanes == 0 ? kernels_.lanes : shape[3];
+  return at::empty({shape[0], shape[3] / width, shape[1], shape[2], width}, options)
+      .permute({0, 2, 3, 1, 4});
+}
+
 Tensor CpuOps::triangle_product(const Tensor& left, const Tensor& right) const {
   using Problem = kernels::TriangleProblem;
-  const Tensor a = with_rows(left);
-  const Tensor b = with_rows(right);
-  Tensor out = at::empty({a.size(0), a.size(1), b.size(1), a.size(3)}, a.scalar_type());
-  const Shape shape = shape_of(out);
+  const auto as_factor = [&](const Tensor& x) {
+    if (x.dim() > 4) return x;
+    const Tensor factor = empty_factor(x.sizes(), x.options());
+    return factor.copy_(x.detach().unflatten(-1, {factor.size(3), -1}));
+  };
+  const Tensor a = as_factor(left);
+  const Tensor b = as_factor(right);
+  const Tensor out =
+      at::empty({a.size(0), a.size(1), b.size(1), a.size(3), a.size(4)}, a.scalar_type());
   const auto blocks = [](int64_t size) { return (size + Problem::kBlock - 1) / Problem::kBlock; };
-  const int64_t vectors = (shape.width + kernels_.lanes - 1) / kernels_.lanes;
-  run_with_scratch(kernels_.triangle_product,
-                   Problem{shape, a.size(2), view_of(out, shape), view_of(a, shape_of(a)),
-                           view_of(b, shape_of(b))},
-                   shape.size0 * vectors * blocks(shape.size1) * blocks(shape.size2),
-                   Problem::kScratchFloats);
-  return out;
+  const int64_t vectors = (out.size(4) + kernels_.lanes - 1) / kernels_.lanes;
+  for (int64_t batch = 0; batch < out.size(0); ++batch) {
+    const auto slices = [&](const Tensor& x) { return x[batch].permute({2, 0, 1, 3}); };
+    const auto view = [&](const Tensor& x) { return view_of(slices(x), shape_of(slices(x))); };
+    const Shape shape = shape_of(slices(out));
+    run_with_scratch(
+        kernels_.triangle_product, Problem{shape, a.size(2), view(out), view(a), view(b)},
+        shape.size0 * vectors * blocks(shape.size1) * blocks(shape.size2), Problem::kScratchFloats);
+  }
+  return out.flatten(3);
 }
 
 void CpuOps::smooth_lddt(const kernels::LddtProblem& problem) const {

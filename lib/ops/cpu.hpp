@@ -20,6 +20,8 @@ class CpuOps : public KernelSet {
   [[nodiscard]] Tensor rectified_mean(const Tensor& x, const Runs& runs) const override;
   [[nodiscard]] Tensor attention(const AttentionInputs& inputs) const override;
   [[nodiscard]] Tensor window_attention(const AttentionInputs& inputs) const override;
+  [[nodiscard]] Tensor empty_factor(at::IntArrayRef shape,
+                                    const at::TensorOptions& options) const override;
   [[nodiscard]] Tensor triangle_product(const Tensor& left, const Tensor& right) const override;
   void smooth_lddt(const kernels::LddtProblem& problem) const;
 

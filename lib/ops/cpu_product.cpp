@@ -57,16 +57,15 @@ void CpuOps::multiply(const Tensor& out, const Tensor& left, const std::vector<T
   for (const Tensor& right : rights) {
     TORCH_CHECK(right.size(1) == depth && first + right.size(0) <= columns);
     const Tensor panels = swaps ? packed_left : packed(kernels_, right);
-    run_product(kernels_,
-                {.rows = swaps ? right.size(0) : rows,
-                 .columns = swaps ? rows : right.size(0),
-                 .depth = depth,
-                 .direct = strided(swaps ? right : left),
-                 .panels = panels.data_ptr<float>(),
-                 .out = {result.data + first, swaps ? 1 : result.row_stride,
-                         swaps ? result.row_stride : 1},
-                 .bias = bias.defined() ? bias.const_data_ptr<float>() + first : nullptr,
-                 .adds = adds});
+    run_product(kernels_, {.rows = swaps ? right.size(0) : rows,
+                           .columns = swaps ? rows : right.size(0),
+                           .depth = depth,
+                           .direct = strided(swaps ? right : left),
+                           .panels = panels.data_ptr<float>(),
+                           .out = {result.data + first, swaps ? 1 : result.row_stride,
+                                   swaps ? result.row_stride : 1},
+                           .bias = bias.defined() ? bias.const_data_ptr<float>() + first : nullptr,
+                           .adds = adds});
     first += right.size(0);
   }
 }

@@ -116,11 +116,10 @@ Tensor CpuTraining::rectified_mean(const Tensor& x, const Runs& runs) const {
                            runs.count.contiguous()};
         const Tensor gradient = at::zeros(x.sizes(), x.scalar_type());
         const kernels::Shape shape = shape_of(incoming);
-        run_rows(kernel, kernels::RunProblem{shape, view_of(read[0], shape),
-                                             view_of(read[1], shape_of(x)),
-                                             read[2].const_data_ptr<int64_t>(),
-                                             read[3].const_data_ptr<int64_t>(),
-                                             view_of(gradient, shape_of(x))});
+        run_rows(kernel, kernels::RunProblem{
+                             shape, view_of(read[0], shape), view_of(read[1], shape_of(x)),
+                             read[2].const_data_ptr<int64_t>(), read[3].const_data_ptr<int64_t>(),
+                             view_of(gradient, shape_of(x))});
         return Tensors{gradient};
       });
 }
@@ -141,8 +140,9 @@ Tensor CpuTraining::attention(const AttentionInputs& inputs, bool in_windows) co
 Tensor CpuTraining::triangle_product(const Tensor& left, const Tensor& right) const {
   return with_gradient(ops_.triangle_product(left, right), {left, right},
                        [ops = ops_, left, right](const Tensor& g) {
-                         return Tensors{ops.triangle_product(g, right.transpose(1, 2)),
-                                        ops.triangle_product(g.transpose(1, 2), left.transpose(1, 2))};
+                         return Tensors{
+                             ops.triangle_product(g, right.transpose(1, 2)),
+                             ops.triangle_product(g.transpose(1, 2), left.transpose(1, 2))};
                        });
 }
 

@@ -54,9 +54,9 @@ Tensors with_gradient(const Tensors& outputs, const Tensors& sources, GradientRu
 
 Tensor with_gradient(const Tensor& output, const Tensors& sources,
                      std::function<Tensors(const Tensor&)> rule) {
-  return with_gradient(Tensors{output}, sources, [rule = std::move(rule)](const Tensors& gradients) {
-    return rule(gradients[0]);
-  })[0];
+  return with_gradient(
+      Tensors{output}, sources,
+      [rule = std::move(rule)](const Tensors& gradients) { return rule(gradients[0]); })[0];
 }
 
 }  // namespace stemloop::ops

@@ -22,7 +22,7 @@ class KernelSet {
   [[nodiscard]] virtual Tensor rectified_mean(const Tensor& x, const Runs& runs) const;
   [[nodiscard]] virtual Tensor attention(const AttentionInputs& inputs) const;
   [[nodiscard]] virtual Tensor window_attention(const AttentionInputs& inputs) const;
-  // [batch, rows, n, c], with the strides that suit triangle_product().
+  // [batch, rows, n, c], with the strides that suit triangle_product(). The last axis may be split.
   [[nodiscard]] virtual Tensor empty_factor(at::IntArrayRef shape,
                                             const at::TensorOptions& options) const;
   [[nodiscard]] virtual Tensor triangle_product(const Tensor& left, const Tensor& right) const;

@@ -80,7 +80,8 @@ Tensor attention(const AttentionInputs& inputs) {
 
 Tensor window_attention(const AttentionInputs& inputs) {
   if (infers()) return kernels_for(inputs.q).window_attention(inputs);
-  return inputs.q.is_cpu() ? cpu_training().attention(inputs, true) : reference::window_attention(inputs);
+  return inputs.q.is_cpu() ? cpu_training().attention(inputs, true)
+                           : reference::window_attention(inputs);
 }
 
 Tensor triangle_factor(const Tensor& z, const RowFunction& project) {
@@ -106,7 +107,8 @@ Tensor triangle_factor(const Tensor& z, const RowFunction& project) {
 
 Tensor triangle_product(const Tensor& left, const Tensor& right) {
   if (infers()) return kernels_for(left).triangle_product(left, right);
-  return left.is_cpu() ? cpu_training().triangle_product(left, right) : reference::triangle_product(left, right);
+  return left.is_cpu() ? cpu_training().triangle_product(left, right)
+                       : reference::triangle_product(left, right);
 }
 
 Tensor smooth_lddt(const Tensor& x, const Tensor& truth, const Tensor& radius) {

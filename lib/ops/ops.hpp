@@ -9,8 +9,8 @@
 
 namespace stemloop::ops {
 
-// x W^T + b in `dtype`, for several W side by side. In fp32 on a CPU the weights are read where they
-// lie. Otherwise they are joined and cast once, and without gradients also packed for oneDNN.
+// x W^T + b in `dtype`, for several W side by side. In fp32 on a CPU the weights are read where
+// they lie. Otherwise they are joined and cast once, and without gradients also packed for oneDNN.
 class Projection {
  public:
   Projection() = default;

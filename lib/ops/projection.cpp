@@ -50,7 +50,9 @@ Projection::Projection(std::vector<Tensor> weights, const Tensor& bias, at::Scal
   const bool on_cpu = weights_[0].is_cpu();
   // Where oneDNN has no bf16, the fp32 kernel gives the same sums from the rounded values.
   own_kernel_ = on_cpu && (dtype == at::kFloat || !onednn_has_bf16());
-  const auto cast = [&](const Tensor& x) { return x.to(dtype).to(own_kernel_ ? at::kFloat : dtype); };
+  const auto cast = [&](const Tensor& x) {
+    return x.to(dtype).to(own_kernel_ ? at::kFloat : dtype);
+  };
   if (bias.defined()) bias_ = cast(bias);
   for (Tensor& weight : weights_) weight = cast(weight);
   if (own_kernel_) return;

@@ -50,10 +50,11 @@ EntryIndices EntrySampler::draw(Random random) const {
   EntryIndices chosen{first.index};
   if (wanted == 1) return chosen;
   const auto begin = std::ranges::lower_bound(candidates_, size, {}, &Candidate::tokens);
-  const auto end = size == options_.crop_tokens
-                       ? candidates_.end()
-                       : std::ranges::upper_bound(candidates_, static_cast<int>(size * kLengthSpread),
-                                                  {}, &Candidate::tokens);
+  const auto end =
+      size == options_.crop_tokens
+          ? candidates_.end()
+          : std::ranges::upper_bound(candidates_, static_cast<int>(size * kLengthSpread), {},
+                                     &Candidate::tokens);
   // Weighted sampling without replacement: the earliest of exponential clocks.
   std::vector<std::pair<double, size_t>> clocks;
   for (auto other = begin; other != end; ++other) {

@@ -60,13 +60,15 @@ void report_validation(const Validation& validation, const std::set<std::string>
                        " tokens; raise validation.longest");
     }
     if (options.share == 0) return;
-    log::warn("no cluster of at most ", options.longest, " tokens can be held out, so nothing will ",
+    log::warn("no cluster of at most ", options.longest,
+              " tokens can be held out, so nothing will ",
               "stop training early or show whether it helped; add unrelated structures, raise ",
               "validation.share or validation.longest, or give --validation");
     return;
   }
   const std::set<std::string> own = sequences_of(validation.inputs.set, validation.targets);
-  const auto shared = std::ranges::count_if(own, [&](const auto& s) { return trained.contains(s); });
+  const auto shared =
+      std::ranges::count_if(own, [&](const auto& s) { return trained.contains(s); });
   if (shared > 0) {
     log::warn(shared, " of ", own.size(), " validation sequences are also trained on, so their ",
               "scores say nothing about new RNAs");
@@ -114,7 +116,8 @@ FoldData prepare_data(const FoldTrainingRequest& request, const FoldRecipe& reci
         gather_embeddings(sequences, *language_model, request.features,
                           request.run.output + "/embeddings", processes));
   } else if (!request.features.empty()) {
-    throw UsageError("--features holds embeddings, but no language model is fused; name it with --lm");
+    throw UsageError(
+        "--features holds embeddings, but no language model is fused; name it with --lm");
   }
   return {inputs, split.training, validation, describe_split(set.entries(), split)};
 }

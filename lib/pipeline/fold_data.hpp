@@ -1,8 +1,8 @@
 // The entries of one run, chosen and made ready for its model.
 #pragma once
 
-#include <string>
 #include <optional>
+#include <string>
 
 #include "pipeline/fold_training.hpp"
 #include "pipeline/fold_validation.hpp"

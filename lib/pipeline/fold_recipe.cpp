@@ -88,7 +88,8 @@ std::vector<cli::Setting> FoldRecipe::settings() {
       {"confidence.samples", &confidence_sampling.samples},
       {"train.low_rank", &low_rank},
   };
-  for (const auto& [section, stage] : {std::pair{"adapters.", &adapters}, {"confidence.", &confidence}}) {
+  for (const auto& [section, stage] :
+       {std::pair{"adapters.", &adapters}, {"confidence.", &confidence}}) {
     all.insert(all.end(), {{cat(section, "steps"), &stage->steps},
                            {cat(section, "warmup_steps"), &stage->warmup_steps},
                            {cat(section, "schedule"), &stage->schedule},
@@ -128,7 +129,8 @@ void check(const FoldRecipe& recipe, const std::string& source) {
   require(std::min({w.diffusion, w.bond, w.smooth_lddt, w.distogram, w.confidence, w.pae}) >= 0,
           "loss weights cannot be negative");
   require(std::min({step.diffusion_chunk, step.rollout.steps, batch.tokens, recipe.low_rank}) >= 0,
-          "step.diffusion_chunk, step.rollout_steps, batch.tokens and train.low_rank cannot be negative");
+          "step.diffusion_chunk, step.rollout_steps, batch.tokens and train.low_rank cannot be "
+          "negative");
   const ValidationOptions& validation = recipe.validation;
   require(is_rate(validation.share), "validation.share must be at least 0 and below 1");
   require(std::min(validation.targets, validation.longest) > 0,

@@ -31,8 +31,8 @@ struct QuickSampling {
 };
 
 struct ValidationOptions {
-  double share = 0;  // Of the clusters, held out.
-  int targets = 32;  // The most to predict.
+  double share = 0;   // Of the clusters, held out.
+  int targets = 32;   // The most to predict.
   int longest = 400;  // Tokens.
   QuickSampling sampling;
 };

@@ -55,7 +55,7 @@ Split split_entries(const std::vector<data::Entry>& entries, const data::Filter&
 EntryIndices choose_validation_targets(const std::vector<data::Entry>& entries,
                                        const EntryIndices& candidates,
                                        const ValidationOptions& options) {
-  std::map<int, int> seen;                                 // By cluster.
+  std::map<int, int> seen;                                // By cluster.
   std::vector<std::tuple<int, uint64_t, size_t>> ranked;  // Every cluster's first, then seconds.
   for (const size_t index : candidates) {
     const data::Entry& entry = entries[index];

@@ -17,7 +17,8 @@ struct Split {
 };
 
 // The clusters held out depend on the set and the share alone, and a smaller share holds out some
-// of a larger one's. So variants are compared on the same chains, and later runs have not seen them.
+// of a larger one's. So variants are compared on the same chains, and later runs have not seen
+// them.
 Split split_entries(const std::vector<data::Entry>& entries, const data::Filter& filter,
                     double share);
 

@@ -45,9 +45,9 @@ std::vector<Stage> plan_stages(const FoldRecipe& recipe, int process_count) {
            (stage.kind == kAdapters && recipe.model.architecture.lm_width == 0);
   });
   if (stages.empty()) {
-    throw UsageError("nothing to train: train.steps and confidence.steps are 0, and ",
-                     recipe.adapters.steps == 0 ? "so is adapters.steps"
-                                                : "there are no adapters without --lm");
+    throw UsageError(
+        "nothing to train: train.steps and confidence.steps are 0, and ",
+        recipe.adapters.steps == 0 ? "so is adapters.steps" : "there are no adapters without --lm");
   }
   for (const Stage& stage : stages) {
     try {

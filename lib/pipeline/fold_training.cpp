@@ -40,7 +40,8 @@ void record_fusion(const io::Safetensors& file, weights::FoldModel& model) {
 // is mapped anew, so that its pages leave memory with these tensors.
 nn::NamedTensors first_values(const std::optional<io::Safetensors>& start,
                               const weights::FoldArchitecture& architecture, const Random& random) {
-  nn::NamedTensors values = start ? nn::map_tensors(io::Safetensors(start->path())) : nn::NamedTensors();
+  nn::NamedTensors values =
+      start ? nn::map_tensors(io::Safetensors(start->path())) : nn::NamedTensors();
   weights::Layout missing = weights::fold_layout(architecture);
   std::erase_if(missing,
                 [&](const weights::TensorSpec& spec) { return values.contains(spec.name); });
@@ -77,8 +78,8 @@ struct Run {
                                            const std::string& start_hash, int64_t stop_at) const {
     const Random own = random.fork(stage.name);
     train::Task task;
-    task.parameters =
-        stage_parameters(stage, recipe, std::exchange(values, {}), processes.runtime().device, own.fork("low_rank"));
+    task.parameters = stage_parameters(stage, recipe, std::exchange(values, {}),
+                                       processes.runtime().device, own.fork("low_rank"));
     int64_t trained = 0;
     for (const auto& [name, value] : task.parameters) {
       if (value.requires_grad()) trained += value.numel();
@@ -105,7 +106,8 @@ struct Run {
     task.save_model = [&](const std::string& file, const nn::NamedTensors& averaged) {
       const at::NoGradGuard no_gradients;
       // What an earlier --max-steps left is out of date from here on.
-      for (const char* name : {"model.safetensors", "before_after.tsv", "before_after_targets.tsv"}) {
+      for (const char* name :
+           {"model.safetensors", "before_after.tsv", "before_after_targets.tsv"}) {
         std::filesystem::remove(path(name));
       }
       write_model(file, nn::merge_low_rank(averaged), /*half=*/false);
@@ -149,7 +151,8 @@ struct Run {
       finished = finished && (options.max_steps == 0 || done < options.max_steps);
       if (!finished) break;
       const train::Outcome outcome =
-          train_stage(stage, std::exchange(values, {}), hash, options.max_steps == 0 ? 0 : options.max_steps - done);
+          train_stage(stage, std::exchange(values, {}), hash,
+                      options.max_steps == 0 ? 0 : options.max_steps - done);
       const io::Safetensors result(path(stage.name + "/model.safetensors"));
       hash = weights::describe_fold_model(result).hash;
       values = nn::map_tensors(result);

@@ -21,7 +21,8 @@ Observed observe(const data::Example& example, const mol::Sample& sample) {
   const mol::Complex& complex = example.complex;
   const at::ArrayRef<float> flat(sample.positions.front().data(), 3 * sample.positions.size());
   const Tensor x = fold::pad_to_windows(at::tensor(flat).view({1, -1, 3})).unsqueeze(1);
-  const fold::Labels labels = fold::match_symmetric_atoms(fold::make_labels({example}), {example}, x);
+  const fold::Labels labels =
+      fold::match_symmetric_atoms(fold::make_labels({example}), {example}, x);
   const auto positions = labels.positions.accessor<float, 3>();
   const auto resolved = labels.resolved.accessor<bool, 2>();
   Observed observed;

@@ -13,7 +13,7 @@ namespace stemloop::pipeline {
 // Means over the samples. pLDDT is from 0 to 1 here.
 struct TargetScores {
   double tm_score = 0, lddt = 0, plddt = 0;
-  double plddt_error = 0;       // From the true lDDT, by residue.
+  double plddt_error = 0;        // From the true lDDT, by residue.
   report::Correlation residues;  // Of the same two.
 };
 

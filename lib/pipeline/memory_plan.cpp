@@ -53,7 +53,8 @@ MemoryPlan MemoryPlanner::plan(const seq::Job& job, const fold::TargetSize& size
   require(job, size.tokens, plan.device_bytes, device_room_, on_cpu ? "memory" : "GPU memory",
           "give the job more, or raise --max-memory to try anyway");
   if (!on_cpu) {
-    require(job, size.tokens, results, host_room_, "memory", "give the job more, or lower --samples");
+    require(job, size.tokens, results, host_room_, "memory",
+            "give the job more, or lower --samples");
   }
   return plan;
 }

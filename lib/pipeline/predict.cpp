@@ -58,7 +58,8 @@ bool names_target(const std::string& message, const std::string& name) {
   });
 }
 
-// Takes targets in order, holds short ones until they fill a batch, and records what became of each.
+// Takes targets in order, holds short ones until they fill a batch, and records what became of
+// each.
 class Queue {
  public:
   Queue(const std::vector<Target>& targets, const PredictOptions& options)
@@ -89,7 +90,8 @@ class Queue {
     }
     for (size_t i = 0; i < batch.size(); ++i) {
       attempt(*batch[i].target, [&] {
-        publish(batch[i], together.empty() ? std::move(runner_.predict({&batch[i], 1})[0]) : std::move(together[i]));
+        publish(batch[i], together.empty() ? std::move(runner_.predict({&batch[i], 1})[0])
+                                           : std::move(together[i]));
       });
     }
   }

@@ -112,7 +112,8 @@ TargetRunner::TargetRunner(PredictOptions options)
 
 TargetRunner::Ready TargetRunner::prepare(const Target& target) {
   if (!target.fault.empty()) throw Error(target.fault);
-  Ready ready{.target = &target, .complex = build_complex(target.job), .seeds = seeds_for(target.job)};
+  Ready ready{
+      .target = &target, .complex = build_complex(target.job), .seeds = seeds_for(target.job)};
   const mol::Complex& complex = ready.complex;
   Outcome& outcome = ready.outcome;
   const auto alignments = alignments_.for_target(target);
@@ -125,7 +126,8 @@ TargetRunner::Ready TargetRunner::prepare(const Target& target) {
   for (const std::optional<seq::Embedding>& embedding : ready.embeddings) {
     if (embedding) outcome.language_model = embedding->model;
   }
-  for (const uint64_t seed : ready.seeds) outcome.seeds += cat(outcome.seeds.empty() ? "" : " ", seed);
+  for (const uint64_t seed : ready.seeds)
+    outcome.seeds += cat(outcome.seeds.empty() ? "" : " ", seed);
   ready.alignment =
       mol::align_tokens(complex, pointers_to(alignments), model().architecture.generation);
   return ready;
@@ -141,7 +143,8 @@ bool TargetRunner::can_join(std::span<const Ready> batch, const Ready& next) con
     largest = std::max(largest, ready.memory.device_bytes);
   }
   // Joining makes a padded copy of each. So a target that barely fits stays alone.
-  return runs * longest <= options_.batch_tokens.value_or(runtime_.device.is_cpu() ? 0 : kGpuBatchTokens) &&
+  return runs * longest <=
+             options_.batch_tokens.value_or(runtime_.device.is_cpu() ? 0 : kGpuBatchTokens) &&
          2 * runs * largest <= memory_.device_room();
 }
 
@@ -234,8 +237,9 @@ void TargetRunner::write(const Ready& ready, const Predictions& predictions,
     const std::string settings =
         cat("seed ", ready.seeds[ranked.prediction], ", sample ", ranked.sample + 1, ", ",
             sampling_.cycles, " cycles, ", sampling_.steps, " steps, ", runtime_.precision());
-    const mol::Provenance provenance{target.job.name, options_.version, model().name,
-                                     ready.outcome.language_model,  settings,         ++rank};
+    const mol::Provenance provenance{target.job.name, options_.version,
+                                     model().name,    ready.outcome.language_model,
+                                     settings,        ++rank};
     folder.stage(model_file(rank, options_.format), structure_text(complex, sample, provenance));
     folder.stage(summary_file(rank), mol::summary_json(complex, sample, sampling_.cycles));
     folder.stage(confidences_file(rank), mol::full_json(complex, sample, prediction.contact_probs));

@@ -92,7 +92,8 @@ bool Optimizer::update(double rate, double gradient_norm) {
 void Optimizer::average(int64_t step) {
   if (averages_.empty()) return;
   const auto t = static_cast<double>(step);
-  const double decay = std::min(options_.average_decay(), options_.ema_warmup ? (1 + t) / (10 + t) : 1);
+  const double decay =
+      std::min(options_.average_decay(), options_.ema_warmup ? (1 + t) / (10 + t) : 1);
   at::_foreach_lerp_(averages_, values_, 1 - decay);
 }
 

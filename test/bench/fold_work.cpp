@@ -31,7 +31,8 @@ double gigaflop(const weights::FoldArchitecture& a, const weights::Sampling& sam
       2.0 * a.atom_blocks * transformer_block(a.c_atom, kWindowKeys) + a.c_atom * a.c_token;
   const double per_token =
       a.diffusion_blocks * transformer_block(a.c_token, n) + kAtomsPerNucleotide * per_atom;
-  const double step = n * (sampling.samples * per_token + 6.0 * a.diffusion_blocks * a.c_s * a.c_token);
+  const double step =
+      n * (sampling.samples * per_token + 6.0 * a.diffusion_blocks * a.c_s * a.c_token);
   return 2e-9 * (sampling.cycles * cycle + sampling.steps * step +
                  sampling.samples * a.confidence_blocks * pairformer);
 }

@@ -33,7 +33,7 @@ int main(int argc, char** argv) {
     const at::NoGradGuard no_gradients;
     const at::ScalarType dtype = ops::start_runtime(compute).dtype;
     const Tensor x = at::randn({kSize, kSize}, dtype);
-    const ops::Projection projection(x, {});
+    const ops::Projection projection({x}, {}, x.scalar_type());
     // libtorch's own product counts too, so that a slow one of ours cannot lower the bar.
     std::cout << std::max(best_speed([&] { projection(x); }), best_speed([&] { at::mm(x, x); }))
               << '\n';

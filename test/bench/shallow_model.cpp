@@ -12,10 +12,12 @@ int main(int argc, char** argv) {
   std::string output;
   tool.add("output", &output, "Model file").required();
   return tool.run(argc, argv, [&] {
-    const weights::FoldModel model{
-        .name = "shallow",
-        .architecture = {.template_blocks = 1, .msa_blocks = 1, .pairformer_blocks = 0, .confidence_blocks = 0},
-        .sampling = {.recycle_dropout_chance = 1}};
+    const weights::FoldModel model{.name = "shallow",
+                                   .architecture = {.template_blocks = 1,
+                                                    .msa_blocks = 1,
+                                                    .pairformer_blocks = 0,
+                                                    .confidence_blocks = 0},
+                                   .sampling = {.recycle_dropout_chance = 1}};
     const test::SeededWeights seeded(test::manifest_for(weights::fold_layout(model.architecture)));
     weights::write_fold_model(output, model, seeded.tensors());
   });

@@ -228,7 +228,8 @@ TEST_F(FoldPredict, BatchesAndTightMemoryChangeOnlyRounding) {
   const std::vector<double> alone = scores({"--samples=40"});
   for (const char* option : {"--batch-tokens=45", "--max-memory=0.01"}) {
     // One unit in the table's last place.
-    EXPECT_THAT(scores({"--samples=40", option}), testing::Pointwise(testing::DoubleNear(0.011), alone));
+    EXPECT_THAT(scores({"--samples=40", option}),
+                testing::Pointwise(testing::DoubleNear(0.011), alone));
   }
 }
 

@@ -90,7 +90,8 @@ class RnaFoldTrain : public testing::Test {
   }
 
   // The first words of the names of the tensors that differ or are new.
-  [[nodiscard]] std::set<std::string> changed(const std::string& from, const std::string& to) const {
+  [[nodiscard]] std::set<std::string> changed(const std::string& from,
+                                              const std::string& to) const {
     const nn::NamedTensors before = tensors(from);
     std::set<std::string> modules;
     for (const auto& [name, value] : tensors(to)) {

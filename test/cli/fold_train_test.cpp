@@ -15,11 +15,21 @@ Words operator+(Words first, const Words& second) {
 }
 
 // Everything at once: three stages, dropout, chunks, recomputation and validation.
-const Words kThreeStages{"--lm", "bundled", "fusion.position=initial_single", "adapters.steps=4",
-                         "train.steps=8", "confidence.steps=4", "train.batch=2",
-                         "train.optimizer=adam", "train.rate=0.002", "step.diffusion_chunk=1",
-                         "step.recompute=true", "step.pair_dropout=0.2", "step.rollout_every=3",
-                         "validation.share=0.4", "train.validate_every=4"};
+const Words kThreeStages{"--lm",
+                         "bundled",
+                         "fusion.position=initial_single",
+                         "adapters.steps=4",
+                         "train.steps=8",
+                         "confidence.steps=4",
+                         "train.batch=2",
+                         "train.optimizer=adam",
+                         "train.rate=0.002",
+                         "step.diffusion_chunk=1",
+                         "step.recompute=true",
+                         "step.pair_dropout=0.2",
+                         "step.rollout_every=3",
+                         "validation.share=0.4",
+                         "train.validate_every=4"};
 
 TEST_F(RnaFoldTrain, LearnsResumesExactlyAndGivesAModelThatPredicts) {
   succeed("whole");
@@ -54,20 +64,23 @@ TEST_F(RnaFoldTrain, KilledInEveryStageItEndsWithTheSameBytes) {
       R"(file=$1; shift; "$@" & while [ ! -e "$file" ] && kill -0 $!; do :; done; kill -9 $!; wait $!)";
   for (const std::string stage : {"adapters", "train", "confidence"}) {
     const std::string checkpoint = scratch.path("killed/" + stage + "/checkpoint.safetensors");
-    EXPECT_EQ(run(Words{"bash", "-c", watcher, "-", checkpoint} + command("killed", settings)).status,
-              128 + 9);
+    EXPECT_EQ(
+        run(Words{"bash", "-c", watcher, "-", checkpoint} + command("killed", settings)).status,
+        128 + 9);
     EXPECT_FALSE(fs::exists(model("killed")));
   }
   succeed("killed", settings);
   for (const std::string file : {"/model.safetensors", "/before_after_targets.tsv"}) {
-    EXPECT_TRUE(read_file(scratch.path("killed" + file)) == read_file(scratch.path("whole" + file)));
+    EXPECT_TRUE(read_file(scratch.path("killed" + file)) ==
+                read_file(scratch.path("whole" + file)));
   }
   EXPECT_EQ(changed("whole/train", "whole/confidence"), std::set<std::string>{"confidence_head"});
 }
 
 TEST_F(RnaFoldTrain, TwoProcessesGiveTheWeightsOfOne) {
   succeed("base", {"--max-steps", "20"});
-  const Words settings = kThreeStages + Words{"--model", model("base"), "--data", write_fragments()};
+  const Words settings =
+      kThreeStages + Words{"--model", model("base"), "--data", write_fragments()};
   const Result alone = succeed("one", settings);
   const int port = train::port_of(train::listen_on(0, /*loopback_only=*/true));
   const auto process = [&](int rank) {
@@ -95,8 +108,15 @@ TEST_F(RnaFoldTrain, TwoProcessesGiveTheWeightsOfOne) {
 
 TEST_F(RnaFoldTrain, FinetuningHoldsClustersOutAndSaysWhetherItHelped) {
   succeed("base", {"--max-steps", "5", "sampling.steps=20"});
-  const Words settings{"--recipe", "finetune", "--model", model("base"), "--data", write_fragments(),
-                       "validation.share=0.6", "train.validate_every=10", "step.rollout_steps=0"};
+  const Words settings{"--recipe",
+                       "finetune",
+                       "--model",
+                       model("base"),
+                       "--data",
+                       write_fragments(),
+                       "validation.share=0.6",
+                       "train.validate_every=10",
+                       "step.rollout_steps=0"};
   // A model of five steps has much to gain from any RNA.
   const Result result = succeed("gains", settings + Words{"train.steps=80", "train.rate=0.01"});
   EXPECT_EQ(result.out, read_file(scratch.path("gains/before_after.tsv")));
@@ -107,9 +127,9 @@ TEST_F(RnaFoldTrain, FinetuningHoldsClustersOutAndSaysWhetherItHelped) {
   EXPECT_GT(std::stod(verdicts.at(1).cells[2]), 0);
 
   // At this rate nothing gains, so the start is kept.
-  const Result ruined =
-      succeed("ruined", Words{"--recipe", "finetune", "--model", model("gains"), "--data",
-                              scratch.path("fragments"), "train.validate_every=2", "train.rate=20"});
+  const Result ruined = succeed(
+      "ruined", Words{"--recipe", "finetune", "--model", model("gains"), "--data",
+                      scratch.path("fragments"), "train.validate_every=2", "train.rate=20"});
   EXPECT_TRUE(contains(ruined.err, "stopping early"));
   EXPECT_TRUE(changed("gains", "ruined").empty());
   EXPECT_TRUE(contains(ruined.out, "unchanged"));
@@ -160,11 +180,14 @@ TEST_F(RnaFoldTrain, EmbeddingsAreComputedOnceOrTakenFromRnaEmbed) {
   EXPECT_TRUE(contains(succeed("own", fused + Words{"--max-steps", "3"}).err, "computing embed"));
   EXPECT_FALSE(contains(succeed("own", fused).err, "computing embed"));
 
-  ASSERT_EQ(run_tool("rna-data", {"structures", scratch.path("set"), "-o", scratch.path("made")}).status, 0);
-  ASSERT_EQ(run_tool("rna-embed", {"--device", "cpu", "--threads", "1",
-                                   scratch.path("made/sequences.fasta"), "-o", scratch.path("features")})
-                .status,
-            0);
+  ASSERT_EQ(
+      run_tool("rna-data", {"structures", scratch.path("set"), "-o", scratch.path("made")}).status,
+      0);
+  ASSERT_EQ(
+      run_tool("rna-embed", {"--device", "cpu", "--threads", "1",
+                             scratch.path("made/sequences.fasta"), "-o", scratch.path("features")})
+          .status,
+      0);
   succeed("given", fused + Words{"--features", scratch.path("features")});
   EXPECT_FALSE(fs::exists(scratch.path("given/embeddings")));
   EXPECT_TRUE(changed("own", "given").empty());
@@ -193,13 +216,15 @@ TEST_F(RnaFoldTrain, AStartingModelIsNeitherForgottenNorMismatchedNorReplaced) {
   const Words finetune{"--recipe", "finetune", "--max-steps", "1", "batch.crop_tokens=6"};
   EXPECT_EQ(train("run", finetune).status, 2);
   EXPECT_TRUE(contains(train("run", {"--model", "bundled"}).err, "another architecture"));
-  EXPECT_TRUE(contains(train("run", finetune + Words{"--model", "bundled", "fusion.method=concat"}).err,
-                       "already fused"));
+  EXPECT_TRUE(
+      contains(train("run", finetune + Words{"--model", "bundled", "fusion.method=concat"}).err,
+               "already fused"));
 
   succeed("run", finetune + Words{"--model", "bundled", "sampling.steps=7"});
   EXPECT_EQ(description("run").sampling.steps, 7);
   EXPECT_TRUE(contains(read_file(scratch.path("run/recipe.ini")), "language_model = bundled-lm"));
-  EXPECT_TRUE(contains(train("run", finetune + Words{"--model", model("run")}).err, "would replace"));
+  EXPECT_TRUE(
+      contains(train("run", finetune + Words{"--model", model("run")}).err, "would replace"));
 }
 
 TEST_F(RnaFoldTrain, TheShippedRecipesRunAndCoverTableOne) {
@@ -211,8 +236,15 @@ TEST_F(RnaFoldTrain, TheShippedRecipesRunAndCoverTableOne) {
   for (const auto& file : fs::directory_iterator(source_path("share/recipes/fold"))) {
     const std::string name = file.path().stem();
     SCOPED_TRACE(name);
-    Words words{"--recipe", name, "--data", scratch.path("aligned"), "--max-steps", "1",
-                "batch.crop_tokens=6", "train.batch=1", "confidence.sampler_steps=3"};
+    Words words{"--recipe",
+                name,
+                "--data",
+                scratch.path("aligned"),
+                "--max-steps",
+                "1",
+                "batch.crop_tokens=6",
+                "train.batch=1",
+                "confidence.sampler_steps=3"};
     if (name.starts_with("paper")) {
       words = words + Words{"--model", model("base")};
       if (!name.starts_with("paper-baseline")) words = words + Words{"--lm", "bundled"};

@@ -38,24 +38,38 @@ class FusionVariant : public RnaFoldTrain, public testing::WithParamInterface<Va
     const fold::SeededDraws draws(Random(1), base.sampling);
     const fold::Features features =
         fold::featurize(complex, mol::align_tokens(complex, {}, 1), {&embedding}, width, draws);
-    const mol::Sample sample =
-        fold::infer(fold::Network(nn::Scope(values, {})), {{complex, features, draws}}, base.sampling)[0]
-            .samples[0];
+    const mol::Sample sample = fold::infer(fold::Network(nn::Scope(values, {})),
+                                           {{complex, features, draws}}, base.sampling)[0]
+                                   .samples[0];
     std::vector<float> numbers;
     for (const mol::Point& p : sample.positions) numbers.insert(numbers.end(), p.begin(), p.end());
     numbers.insert(numbers.end(), sample.atom_plddt.begin(), sample.atom_plddt.end());
     return numbers;
   }
 
-  weights::FoldModel base{
-      .name = "base",
-      .architecture = {.generation = 1, .c_s = 16, .c_z = 8, .c_input = 8, .c_atom = 8,
-                       .c_atompair = 4, .atom_heads = 1, .input_atom_blocks = 1, .atom_blocks = 1,
-                       .template_blocks = 0, .msa_blocks = 1, .c_msa = 8, .outer_hidden = 2,
-                       .pairformer_blocks = 1, .single_heads = 1, .triangle_heads = 1,
-                       .c_token = 16, .c_fourier = 8, .diffusion_blocks = 1, .diffusion_heads = 1,
-                       .confidence_blocks = 1},
-      .sampling = {.cycles = 2, .steps = 10, .samples = 1}};
+  weights::FoldModel base{.name = "base",
+                          .architecture = {.generation = 1,
+                                           .c_s = 16,
+                                           .c_z = 8,
+                                           .c_input = 8,
+                                           .c_atom = 8,
+                                           .c_atompair = 4,
+                                           .atom_heads = 1,
+                                           .input_atom_blocks = 1,
+                                           .atom_blocks = 1,
+                                           .template_blocks = 0,
+                                           .msa_blocks = 1,
+                                           .c_msa = 8,
+                                           .outer_hidden = 2,
+                                           .pairformer_blocks = 1,
+                                           .single_heads = 1,
+                                           .triangle_heads = 1,
+                                           .c_token = 16,
+                                           .c_fourier = 8,
+                                           .diffusion_blocks = 1,
+                                           .diffusion_heads = 1,
+                                           .confidence_blocks = 1},
+                          .sampling = {.cycles = 2, .steps = 10, .samples = 1}};
 };
 
 TEST_P(FusionVariant, StartsAsTheBaseThenLearnsFromTheEmbeddingThroughItsAdaptersAlone) {
@@ -100,7 +114,9 @@ INSTANTIATE_TEST_SUITE_P(All, FusionVariant, testing::ValuesIn(all_variants()),
                            return variant.param.first + "_" + variant.param.second;
                          });
 
-TEST(FusionVariants, AreThoseThatThePaperDefines) { EXPECT_EQ(all_variants().size(), 3 * 3 + 2 * 2); }
+TEST(FusionVariants, AreThoseThatThePaperDefines) {
+  EXPECT_EQ(all_variants().size(), 3 * 3 + 2 * 2);
+}
 
 }  // namespace
 }  // namespace stemloop::test

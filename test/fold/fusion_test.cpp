@@ -53,8 +53,9 @@ TEST_F(Fusing, AdditionIsGatedBeforeTheTrunkOnly) {
 TEST_F(Fusing, ConcatenationIsOneWiderLinearLayer) {
   const Tensor single = choose("initial_single", "concat")(s_, tokens_);
   const Tensor wide = at::cat({at::eye(kSmall.c_s) + own("own.weight"), own("appended.weight")}, 1);
-  EXPECT_LT(relative_error(single, at::matmul(at::cat({s_[0][0], normed(lm(), "norm")}, -1), wide.t())),
-            kRounding);
+  EXPECT_LT(
+      relative_error(single, at::matmul(at::cat({s_[0][0], normed(lm(), "norm")}, -1), wide.t())),
+      kRounding);
 
   const Fusion conditioning = choose("pair_conditioning", "concat");
   EXPECT_TRUE(at::equal(conditioning(z_, tokens_), z_));
@@ -71,7 +72,8 @@ TEST_F(Fusing, CrossAttentionReadsAndChangesOnlyRna) {
   const Tensor q = heads(times(normed(s_[0][0].index_select(0, rna), "query_norm"), "query"));
   const Tensor weights =
       at::softmax(at::matmul(q, heads(times(keys, "key")).mT()) / std::sqrt(q.size(-1)), -1);
-  const Tensor attended = at::matmul(weights, heads(times(keys, "value"))).transpose(0, 1).flatten(1);
+  const Tensor attended =
+      at::matmul(weights, heads(times(keys, "value"))).transpose(0, 1).flatten(1);
   const Tensor expected = s_[0][0].index_add(0, rna, times(attended, "output"));
   for (const bool gradients : {true, false}) {  // The reference operation, then the kernel.
     const at::AutoGradMode mode(gradients);

@@ -81,9 +81,10 @@ TEST_F(Gradients, OfLowRankFactorsFollowFromThatOfTheMatrix) {
   EXPECT_FALSE(nn::add_low_rank(factored, "linear_no_bias_token_bond.weight", 2, Random(1)));
   loss(full, false).backward();
   loss(factored, true).backward();
-  EXPECT_LT(relative_error(factored.at(name + ".low_rank_up").grad(),
-                           at::matmul(full.at(name).grad(), factored.at(name + ".low_rank_down").t())),
-            2e-4);
+  EXPECT_LT(
+      relative_error(factored.at(name + ".low_rank_up").grad(),
+                     at::matmul(full.at(name).grad(), factored.at(name + ".low_rank_down").t())),
+      2e-4);
 }
 
 struct Arrival : torch::autograd::PostAccumulateGradHook {

@@ -55,7 +55,8 @@ TEST_F(SmallNetwork, MoreSamplesLeaveTheFirstUnchanged) {
 
 TEST_F(SmallNetwork, TargetsOfOtherLengthsAndPiecesOfSamplesChangeOnlyRounding) {
   const std::vector<Batch> batches{target("GGCAUCC"), target("GGAGAAGGAGAAGCC"), target("UC")};
-  const std::vector<SeededDraws> draws{{Random(1), kSampling}, {Random(2), kSampling}, {Random(3), kSampling}};
+  const std::vector<SeededDraws> draws{
+      {Random(1), kSampling}, {Random(2), kSampling}, {Random(3), kSampling}};
   std::vector<InferenceTarget> targets;
   for (size_t i = 0; i < batches.size(); ++i) {
     targets.push_back({batches[i].examples[0].complex, batches[i].features, draws[i]});

@@ -56,8 +56,8 @@ TEST(CpuKernels, GatesAndResidualsMatch) {
     const Tensor ab = 30 * at::randn({2, 3, 5, 74}, dtype);
     const auto halves = ab.chunk(2, -1);
     EXPECT_TRUE(agrees(cpu.swiglu(ab), reference::swiglu(wide(ab))));
-    EXPECT_TRUE(
-        agrees(gated(cpu, halves[0], halves[1]), reference::gate(wide(halves[0]), wide(halves[1]))));
+    EXPECT_TRUE(agrees(gated(cpu, halves[0], halves[1]),
+                       reference::gate(wide(halves[0]), wide(halves[1]))));
     const Tensor stream = at::randn({2, 5, 3, 37}).transpose(1, 2);
     const Tensor scale = at::randn({2, 1, 5, 37}, dtype);
     const Tensor expected = reference::accumulate(wide(stream), wide(halves[0]), wide(scale));
@@ -130,8 +130,12 @@ TEST(CpuKernels, SmoothLddtMatchesWithItsGradient) {
 TEST(CpuKernels, ProductsMatchWhicheverSideIsPackedOrTransposed) {
   for (const kernels::CpuKernels* kernels : kernels::supported_kernels()) {
     at::manual_seed(7);
-    for (const auto& [rows, depth, columns] : {std::array{1, 1, 1}, {1, 70, 50}, {500, 3, 1},
-                                               {7, 801, 103}, {409, 65, 401}, {400, 800, 900}}) {
+    for (const auto& [rows, depth, columns] : {std::array{1, 1, 1},
+                                               {1, 70, 50},
+                                               {500, 3, 1},
+                                               {7, 801, 103},
+                                               {409, 65, 401},
+                                               {400, 800, 900}}) {
       for (int turned = 0; turned < 4; ++turned) {
         SCOPED_TRACE(testing::Message() << kernels->name << " " << rows << " " << turned);
         const auto matrix = [&](int64_t size, int64_t inner, bool turn) {
@@ -173,7 +177,8 @@ void expect_same_gradients(const Tensors& inputs, const Function& kernel, const 
   const Tensor incoming = at::randn(actual.sizes(), actual.scalar_type());
   actual.backward(incoming);
   expected.backward(wide(incoming));
-  for (size_t i = 0; i < ours.size(); ++i) EXPECT_TRUE(agrees(ours[i].grad(), exact[i].grad())) << i;
+  for (size_t i = 0; i < ours.size(); ++i)
+    EXPECT_TRUE(agrees(ours[i].grad(), exact[i].grad())) << i;
 }
 
 TEST(CpuKernels, GradientsMatchThoseOfTheDefinitions) {
@@ -184,7 +189,8 @@ TEST(CpuKernels, GradientsMatchThoseOfTheDefinitions) {
     at::manual_seed(7);
     const CpuTraining cpu(*kernels);
     expect_same_gradients(
-        {at::randn({2, 9, 5, 70}).transpose(1, 2), at::randn({37, 70}), at::randn({5, 70}), at::randn({42})},
+        {at::randn({2, 9, 5, 70}).transpose(1, 2), at::randn({37, 70}), at::randn({5, 70}),
+         at::randn({42})},
         [&](const Tensors& t) { return cpu.linear(t[0], {t[1], t[2]}, t[3]); },
         [](const Tensors& t) { return at::linear(t[0], at::cat({t[1], t[2]}), t[3]); });
     for (const at::ScalarType dtype : {at::kFloat, at::kBFloat16}) {
@@ -192,24 +198,31 @@ TEST(CpuKernels, GradientsMatchThoseOfTheDefinitions) {
       const Function halves = [](const Tensors& t) {
         return reference::gate(t[0].slice(-1, 0, 21), t[0].slice(-1, 21));
       };
-      expect_same_gradients({ab}, [&](const Tensors& t) { return cpu.swiglu(t[0]); },
-                            [](const Tensors& t) { return reference::swiglu(t[0]); });
+      expect_same_gradients(
+          {ab}, [&](const Tensors& t) { return cpu.swiglu(t[0]); },
+          [](const Tensors& t) { return reference::swiglu(t[0]); });
       expect_same_gradients({ab}, [&](const Tensors& t) { return cpu.gate_halves(t[0]); }, halves);
-      expect_same_gradients(ab.chunk(2, -1), [&](const Tensors& t) { return cpu.gate(t[0], t[1]); },
-                            [](const Tensors& t) { return reference::gate(t[0], t[1]); });
-      expect_same_gradients({ab}, [&](const Tensors& t) { return cpu.rectified_mean(t[0], runs); },
-                            [&](const Tensors& t) { return reference::rectified_mean(t[0], runs); });
-      expect_same_gradients({at::randn({2, 5, 50, 9}, dtype), at::randn({2, 7, 50, 9}, dtype)},
-                            [&](const Tensors& t) { return cpu.triangle_product(t[0], t[1]); },
-                            [](const Tensors& t) { return reference::triangle_product(t[0], t[1]); });
+      expect_same_gradients(
+          ab.chunk(2, -1), [&](const Tensors& t) { return cpu.gate(t[0], t[1]); },
+          [](const Tensors& t) { return reference::gate(t[0], t[1]); });
+      expect_same_gradients(
+          {ab}, [&](const Tensors& t) { return cpu.rectified_mean(t[0], runs); },
+          [&](const Tensors& t) { return reference::rectified_mean(t[0], runs); });
+      expect_same_gradients(
+          {at::randn({2, 5, 50, 9}, dtype), at::randn({2, 7, 50, 9}, dtype)},
+          [&](const Tensors& t) { return cpu.triangle_product(t[0], t[1]); },
+          [](const Tensors& t) { return reference::triangle_product(t[0], t[1]); });
     }
   }
 }
 
 TEST(CpuKernels, AttentionGradientsMatchWithAnyNumberOfThreads) {
-  const auto inputs = [](const Tensors& t) { return AttentionInputs{t[0], t[1], t[2], t[3], t[4], 2}; };
+  const auto inputs = [](const Tensors& t) {
+    return AttentionInputs{t[0], t[1], t[2], t[3], t[4], 2};
+  };
   for (const kernels::CpuKernels* kernels : kernels::supported_kernels()) {
-    for (const auto& [length, head_size, threads] : {std::array{5, 24, 1}, {75, 10, 3}, {160, 32, 3}}) {
+    for (const auto& [length, head_size, threads] :
+         {std::array{5, 24, 1}, {75, 10, 3}, {160, 32, 3}}) {
       SCOPED_TRACE(testing::Message() << kernels->name << " " << length);
       at::manual_seed(7);
       at::set_num_threads(threads);
@@ -217,9 +230,11 @@ TEST(CpuKernels, AttentionGradientsMatchWithAnyNumberOfThreads) {
       Tensors all = at::randn({2, 4, length, 8L * head_size}).chunk(4, -1);
       all.push_back(in_windows ? at::randn({2, 5, 2, 32, 128}) : at::randn({2, 2, length, length}));
       expect_same_gradients(
-          all, [&](const Tensors& t) { return CpuTraining(*kernels).attention(inputs(t), in_windows); },
+          all,
+          [&](const Tensors& t) { return CpuTraining(*kernels).attention(inputs(t), in_windows); },
           [&](const Tensors& t) {
-            return in_windows ? reference::window_attention(inputs(t)) : reference::attention(inputs(t));
+            return in_windows ? reference::window_attention(inputs(t))
+                              : reference::attention(inputs(t));
           });
     }
   }

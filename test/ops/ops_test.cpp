@@ -16,8 +16,8 @@ TEST(Projection, StackedWeightsGiveThePlainProduct) {
     const Tensor weight = at::randn({37, 70}, dtype);
     const Tensor bias = at::randn({37}, dtype);
     const Tensor x = at::randn({2, 9, 5, 70}, dtype).transpose(1, 2);
-    EXPECT_TRUE(
-        agrees(Projection(weight.split(20), bias, dtype)(x), at::matmul(wide(x), wide(weight).t()) + wide(bias)));
+    EXPECT_TRUE(agrees(Projection(weight.split(20), bias, dtype)(x),
+                       at::matmul(wide(x), wide(weight).t()) + wide(bias)));
   }
 }
 

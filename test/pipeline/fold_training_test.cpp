@@ -83,7 +83,8 @@ TEST(Comparison, JudgesByClustersNotByTheirCopies) {
   };
   const std::string clear = comparison_table({target(0, 0.1), target(1, 0.11), target(2, 0.12)});
   // 0.11, and 4.303 standard errors of 0.01 / sqrt(3).
-  EXPECT_TRUE(test::contains(clear, "tm_score\t3\t0.5000\t0.6100\t0.1100\t0.0852\t0.1348\tbetter\n"));
+  EXPECT_TRUE(
+      test::contains(clear, "tm_score\t3\t0.5000\t0.6100\t0.1100\t0.0852\t0.1348\tbetter\n"));
   EXPECT_TRUE(test::contains(clear, "\tunchanged\nplddt_error"));
   EXPECT_TRUE(clear.ends_with("\tworse\n"));
   EXPECT_TRUE(comparison_table({target(0, 0.1), target(0, 0.11), target(0, 0.12)})

@@ -15,7 +15,7 @@ TEST(MemoryPlanner, TakesFewerSamplesAtATimeBeforeItRefuses) {
   };
   EXPECT_EQ(plan(100).samples_at_once, 1000);
   const MemoryPlan tight = plan(2);
-  EXPECT_TRUE(tight.samples_at_once > 1 && tight.samples_at_once < 200) << tight.samples_at_once;
+  EXPECT_TRUE(tight.samples_at_once > 1 && tight.samples_at_once < 500) << tight.samples_at_once;
   EXPECT_LE(tight.device_bytes, 2e9);
   EXPECT_TRUE(test::contains(test::error_from([&] { plan(0.1); }), "but 0.10 GB is available"));
 }

@@ -82,8 +82,8 @@ TEST_F(ModelFile, IncompleteModelsAreNotWritten) {
   io::TensorViews tensors = weights.tensors();
   const std::string name = "fusion.single_conditioning.add.value.weight";
   tensors.erase(name);
-  EXPECT_TRUE(contains(error_from([&] { write_fold_model(other, model, tensors); }),
-                       "1 missing: " + name));
+  EXPECT_TRUE(
+      contains(error_from([&] { write_fold_model(other, model, tensors); }), "1 missing: " + name));
   EXPECT_FALSE(std::filesystem::exists(other));
 }
 

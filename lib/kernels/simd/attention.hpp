@@ -36,15 +36,26 @@ inline Vec softmax_weights(Vec* logits, Row bias, int64_t keys) {
   });
   peak = largest(peak);
   Vec sum{};
-  for (int64_t i = 0; i < vectors_for(keys); ++i) sum += logits[i] = exp(logits[i] - peak);
+  const Vec* end = logits + vectors_for(keys);
+  for (; end - logits >= 3; logits += 3) {
+    const Vecs<3> powers = exp(Vecs<3>{{logits[0] - peak, logits[1] - peak, logits[2] - peak}});
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; ++i) sum += logits[i] = powers.at[i];
+  }
+  for (; logits != end; ++logits) sum += * logits = exp(*logits - peak);
   return 1.F / total(sum);
 }
 
 // One head of one window of one group, and how its rows are laid out in scratch memory.
 struct Window {
   Window(const AttentionProblem& problem, int64_t batch, int64_t group, int64_t index, int64_t head)
-      : p(problem), batch(batch), group(group), index(index), head(head),
-        head_vectors(vectors_for(p.head_size)), key_vectors(vectors_for(p.keys)) {}
+      : p(problem),
+        batch(batch),
+        group(group),
+        index(index),
+        head(head),
+        head_vectors(vectors_for(p.head_size)),
+        key_vectors(vectors_for(p.keys)) {}
 
   [[nodiscard]] int64_t windows() const { return p.length / p.queries; }
   [[nodiscard]] int64_t padded_head() const { return head_vectors * kLanes; }
@@ -53,7 +64,9 @@ struct Window {
   [[nodiscard]] bool has_key(int64_t key) const {
     return first_key() + key >= 0 && first_key() + key < p.length;
   }
-  [[nodiscard]] float scale() const { return 1.F / __builtin_sqrtf(static_cast<float>(p.head_size)); }
+  [[nodiscard]] float scale() const {
+    return 1.F / __builtin_sqrtf(static_cast<float>(p.head_size));
+  }
 
   [[nodiscard]] Row row(const View& view, int64_t position) const {
     return {view, batch, group, position, head * p.head_size};
@@ -80,7 +93,8 @@ struct Window {
 #pragma GCC unroll 16
         for (int64_t i = 0; i < kLanes; ++i) {
           const int64_t key = block * kLanes + i;
-          square.at[i] = key >= begin && key < end ? first.moved(key * stride).load(at, count) : Vec{};
+          square.at[i] =
+              key >= begin && key < end ? first.moved(key * stride).load(at, count) : Vec{};
         }
         transpose(square);
 #pragma GCC unroll 16

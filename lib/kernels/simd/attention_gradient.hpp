@@ -73,7 +73,8 @@ class AttentionGradientWindow {
       add_to(w_.row(p_.q, first + i), tile_.row(i), f.head_size, w_.scale());
     }
     const bool adds = query > 0;
-    multiply(transposed(slopes_.floats()), f.keys, queries_, key_sums_, rows, w_.head_vectors, adds);
+    multiply(transposed(slopes_.floats()), f.keys, queries_, key_sums_, rows, w_.head_vectors,
+             adds);
     multiply(transposed(weights_.floats()), f.keys, incoming_, value_sums_, rows, w_.head_vectors,
              adds);
   }
@@ -88,13 +89,14 @@ class AttentionGradientWindow {
 [[gnu::flatten]] inline void attention_gradient(const AttentionGradientProblem& p, int64_t begin,
                                                 int64_t end, float* scratch) {
   const AttentionProblem& f = p.forward;
-  each_row({f.batch, p.splits, f.heads}, begin, end, [&](int64_t batch, int64_t split, int64_t head) {
-    for (int64_t group = split; group < f.groups; group += p.splits) {
-      for (int64_t window = 0; window < f.length / f.queries; ++window) {
-        AttentionGradientWindow(p, Window(f, batch, group, window, head), split, scratch).run();
-      }
-    }
-  });
+  each_row(
+      {f.batch, p.splits, f.heads}, begin, end, [&](int64_t batch, int64_t split, int64_t head) {
+        for (int64_t group = split; group < f.groups; group += p.splits) {
+          for (int64_t window = 0; window < f.length / f.queries; ++window) {
+            AttentionGradientWindow(p, Window(f, batch, group, window, head), split, scratch).run();
+          }
+        }
+      });
 }
 
 }  // namespace stemloop::kernels::STEMLOOP_ISA

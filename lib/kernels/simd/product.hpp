@@ -111,7 +111,8 @@ class ProductTask {
     const Strided block = direct_block(k, depth);
     // The rows that come next arrive from memory meanwhile, a share with each panel.
     const bool deeper = k + depth < p_.depth;
-    const Strided next = offset(p_.direct, first_row_ + (deeper ? 0 : kRows), deeper ? k + depth : 0);
+    const Strided next =
+        offset(p_.direct, first_row_ + (deeper ? 0 : kRows), deeper ? k + depth : 0);
     const int64_t share = (depth / kLine * kPanel + columns_ - 1) / columns_ * kLine;
     for (int64_t column = 0, fetched = 0; column < columns_; column += kPanel, fetched += share) {
       float* start = p_.panels + (first_column_ + column) * p_.depth + k * kPanel;
@@ -169,8 +170,9 @@ class ProductTask {
     const Strided sums = sums_.floats();
     for (int64_t column = 0, rows = rows_, columns = columns_; column < columns; column += kLanes) {
       each_vector(rows, [&](int64_t at, int64_t count) {
-        each_column(offset(sums, at, column), count, smaller(kLanes, columns - column),
-                    [&](int64_t i, Vec value) { sink(float_row(out, column + i), at, count, value); });
+        each_column(
+            offset(sums, at, column), count, smaller(kLanes, columns - column),
+            [&](int64_t i, Vec value) { sink(float_row(out, column + i), at, count, value); });
       });
     }
   }

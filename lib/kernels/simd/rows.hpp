@@ -117,29 +117,34 @@ template <typename Step>
 }
 
 [[gnu::flatten]] inline void rectified_mean(const RunProblem& problem, int64_t begin, int64_t end) {
-  each_run(problem, begin, end, [](const RunProblem& p, int64_t batch, int64_t sample, int64_t first, int64_t rows, const Row& out) {
-    each_vector(p.shape.width, [&](int64_t at, int64_t count) {
-      Vec sum{};
-      for (int64_t row = first; row < first + rows; ++row) {
-        sum += larger(Row(p.x, batch, sample, row).load(at, count), Vec{});
-      }
-      out.store(at, count, sum / static_cast<float>(rows));
-    });
-  });
+  each_run(problem, begin, end,
+           [](const RunProblem& p, int64_t batch, int64_t sample, int64_t first, int64_t rows,
+              const Row& out) {
+             each_vector(p.shape.width, [&](int64_t at, int64_t count) {
+               Vec sum{};
+               for (int64_t row = first; row < first + rows; ++row) {
+                 sum += larger(Row(p.x, batch, sample, row).load(at, count), Vec{});
+               }
+               out.store(at, count, sum / static_cast<float>(rows));
+             });
+           });
 }
 
 [[gnu::flatten]] inline void rectified_mean_gradient(const RunProblem& problem, int64_t begin,
                                                      int64_t end) {
-  each_run(problem, begin, end, [](const RunProblem& p, int64_t batch, int64_t sample, int64_t first, int64_t rows, const Row& incoming) {
-    const float share = 1.F / static_cast<float>(rows);
-    for (int64_t row = first; row < first + rows; ++row) {
-      const Row x(p.x, batch, sample, row);
-      const Row gradient(p.x_gradient, batch, sample, row);
-      each_vector(p.shape.width, [&](int64_t at, int64_t count) {
-        gradient.store(at, count, x.load(at, count) > 0 ? incoming.load(at, count) * share : Vec{});
-      });
-    }
-  });
+  each_run(problem, begin, end,
+           [](const RunProblem& p, int64_t batch, int64_t sample, int64_t first, int64_t rows,
+              const Row& incoming) {
+             const float share = 1.F / static_cast<float>(rows);
+             for (int64_t row = first; row < first + rows; ++row) {
+               const Row x(p.x, batch, sample, row);
+               const Row gradient(p.x_gradient, batch, sample, row);
+               each_vector(p.shape.width, [&](int64_t at, int64_t count) {
+                 gradient.store(at, count,
+                                x.load(at, count) > 0 ? incoming.load(at, count) * share : Vec{});
+               });
+             }
+           });
 }
 
 }  // namespace stemloop::kernels::STEMLOOP_ISA

@@ -28,8 +28,8 @@ inline Strided transposed(const Strided& m) { return {m.data, m.column_stride, m
 // c = a b, or with `adds` c += a b, for Rows rows and Width vectors. Rows of a from `rows` on are
 // not read. Each sum runs along the depth in order, so no tiling changes its rounding.
 template <int Rows, int Width>
-[[gnu::noinline]] void multiply_tile(Strided a, int64_t rows, Matrix b, Matrix c, int64_t depth,
-                                     bool adds) {
+[[gnu::noinline]] void multiply_tile(const Strided& a, int64_t rows, Matrix b, Matrix c,
+                                     int64_t depth, bool adds) {
   constexpr int64_t kAhead = 8;  // Rows of b.
   Vecs<Rows * Width> sums;
   const float* left[Rows];  // NOLINT(modernize-avoid-c-arrays)

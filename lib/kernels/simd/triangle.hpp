@@ -16,12 +16,11 @@ struct Slab {
 // As [tile, k, row in tile], the last tile filled with copies.
 template <int64_t Tile>
 void pack_slab(const View& view, const Slab& slab, int64_t first_k, int64_t depth, Vec* packed) {
-  for (int64_t tile = 0; tile < slab.rows; tile += Tile) {
-    for (int64_t k = first_k; k < first_k + depth; ++k) {
-      for (int64_t i = 0; i < Tile; ++i) {
-        const Row row(view, slab.batch, slab.first + smaller(tile + i, slab.rows - 1), k);
-        *packed++ = row.load(slab.channel, slab.channels);
-      }
+  for (int64_t i = 0; i < (slab.rows + Tile - 1) / Tile * Tile; ++i) {
+    const Row row(view, slab.batch, slab.first + smaller(i, slab.rows - 1), first_k, slab.channel);
+    Vec* to = packed + i / Tile * Tile * depth + i % Tile;
+    for (int64_t k = 0, stride = view.stride2, channels = slab.channels; k < depth; ++k) {
+      to[k * Tile] = row.moved(k * stride).load(0, channels);
     }
   }
 }
@@ -44,8 +43,7 @@ inline void add_tile(const Vec* a, const Vec* b, int64_t depth, bool fresh, Vec*
   }
 }
 
-inline void triangle_block(const TriangleProblem& p, const Slab& left, const Slab& right,
-                           Vec* sums) {
+inline void triangle_block(const TriangleProblem& p, Slab left, Slab right, Vec* sums) {
   Vec* a = sums + kBlock * kBlock;
   Vec* b = a + kBlock * kDepth;
   for (int64_t k = 0; k < p.depth; k += kDepth) {
@@ -54,14 +52,19 @@ inline void triangle_block(const TriangleProblem& p, const Slab& left, const Sla
     pack_slab<kTileColumns>(p.b, right, k, depth, b);
     for (int64_t j = 0; j < right.rows; j += kTileColumns) {
       for (int64_t i = 0; i < left.rows; i += kTileRows) {
+        // The right factor is too large for any cache, so its next slab is asked for early.
+        constexpr int64_t kShare = kDepth * kTileRows / kBlock;
+        for (int64_t row = right.first + j; row < right.first + j + kTileColumns; ++row) {
+          Row(p.b, right.batch, row, k + kDepth + i / kTileRows * kShare).fetch(kShare * kLanes);
+        }
         add_tile(a + i * depth, b + j * depth, depth, k == 0, sums + i * kBlock + j);
       }
     }
   }
   for (int64_t i = 0; i < left.rows; ++i) {
-    for (int64_t j = 0; j < right.rows; ++j) {
-      Row(p.out, left.batch, left.first + i, right.first + j)
-          .store(left.channel, left.channels, sums[i * kBlock + j]);
+    const Row out(p.out, left.batch, left.first + i, right.first, left.channel);
+    for (int64_t j = 0, columns = right.rows, stride = p.out.stride2; j < columns; ++j) {
+      out.moved(j * stride).store(0, left.channels, sums[i * kBlock + j]);
     }
   }
 }

@@ -89,23 +89,35 @@ inline void transpose(Vecs<kLanes>& rows) {
 
 // To about one unit in the last place, for |x| up to 60; beyond, it stays at that value, far from
 // the denormal numbers that slow a CPU down.
-inline Vec exp(Vec x) {
+// The vectors advance together, since one alone is a long chain of waits.
+template <int Size>
+[[gnu::always_inline]] inline Vecs<Size> exp(Vecs<Size> x) {
   constexpr float kLimit = 60;
-  constexpr float kRounder =
-      12582912.F;  // 1.5 * 2^23: adding it leaves an integer in the low bits.
-  x = -larger(-larger(x, splat(-kLimit)), splat(-kLimit));
-  const Vec shifted = x * std::numbers::log2e_v<float> + kRounder;
-  const Vec n = shifted - kRounder;
+  constexpr float kRounder = 0x1.8p23F;  // Adding it leaves an integer in the low bits.
   // ln 2 in two parts, the first short enough that its product with n is exact.
   constexpr double kCoarse = 355.0 / 512;
-  const Vec r =
-      x - n * static_cast<float>(kCoarse) - n * static_cast<float>(std::numbers::ln2 - kCoarse);
-  Vec series = splat(1.F / 5040);
-  for (const float term : {1.F / 720, 1.F / 120, 1.F / 24, 1.F / 6, 0.5F, 1.F, 1.F}) {
-    series = series * r + term;
+  Vecs<Size> shifted;
+  Vecs<Size> series;
+#pragma GCC unroll 4
+  for (int i = 0; i < Size; ++i) {
+    Vec& r = x.at[i];
+    r = larger(r > kLimit ? splat(kLimit) : r, splat(-kLimit));
+    shifted.at[i] = r * std::numbers::log2e_v<float> + kRounder;
+    const Vec n = shifted.at[i] - kRounder;
+    r = r - n * static_cast<float>(kCoarse) - n * static_cast<float>(std::numbers::ln2 - kCoarse);
+    series.at[i] = splat(1.F / 5040);
   }
-  return series * from_bits((to_bits(shifted) + 127) << 23);
+#pragma GCC unroll 7
+  for (const float term : {1.F / 720, 1.F / 120, 1.F / 24, 1.F / 6, 0.5F, 1.F, 1.F}) {
+#pragma GCC unroll 4
+    for (int i = 0; i < Size; ++i) series.at[i] = series.at[i] * x.at[i] + term;
+  }
+#pragma GCC unroll 4
+  for (int i = 0; i < Size; ++i) series.at[i] *= from_bits((to_bits(shifted.at[i]) + 127) << 23);
+  return series;
 }
+
+inline Vec exp(Vec x) { return exp(Vecs<1>{{x}}).at[0]; }
 
 inline Vec sigmoid(Vec x) { return 1.F / (1.F + exp(-x)); }
 
