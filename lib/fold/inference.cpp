@@ -3,7 +3,6 @@
 #include <cmath>
 #include <utility>
 
-#include "core/error.hpp"
 #include "core/progress.hpp"
 #include "fold/sampler.hpp"
 #include "fold/scores.hpp"
@@ -58,13 +57,9 @@ Tensor predict_contacts(const Network& network, const TrunkOutput& trunk) {
   return contact_probabilities(logits).cpu();
 }
 
-[[noreturn]] void fail_not_finite() {
-  throw Error("the network's output is not finite; check the model file, or try --precision fp32");
-}
-
 mol::Prediction score_samples(const Network& network, const InferenceTarget& target,
                               TrunkOutput trunk, const Tensor& x) {
-  if (!at::isfinite(x).all().item<bool>()) fail_not_finite();
+  if (!at::isfinite(x).all().item<bool>()) throw NotFinite();
   const Tensor contacts = predict_contacts(network, trunk);
   const Streams prepared = network.confidence.prepare(trunk);
   trunk = {};  // Frees the pairs.
@@ -78,7 +73,7 @@ mol::Prediction score_samples(const Network& network, const InferenceTarget& tar
     nn::probe("confidence.pde_logits", logits.pde);
     prediction.samples.push_back(score_sample(target.complex, one, logits, contacts));
     const mol::Summary& summary = prediction.samples.back().summary;
-    if (!std::isfinite(summary.plddt + summary.gpde + summary.ptm)) fail_not_finite();
+    if (!std::isfinite(summary.plddt + summary.gpde + summary.ptm)) throw NotFinite();
     progress.advance();
   }
   return prediction;

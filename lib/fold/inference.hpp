@@ -2,10 +2,17 @@
 
 #include <vector>
 
+#include "core/error.hpp"
 #include "fold/network.hpp"
 #include "mol/prediction.hpp"
 
 namespace stemloop::fold {
+
+struct NotFinite : Error {
+  NotFinite()
+      : Error("the network's output is not finite; check the model file, or try --precision fp32") {
+  }
+};
 
 struct InferenceTarget {
   const mol::Complex& complex;

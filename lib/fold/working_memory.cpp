@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/ops.hpp"
+#include "weights/fusion_layout.hpp"
 
 namespace stemloop::fold {
 
@@ -40,11 +41,15 @@ int64_t working_bytes(const weights::FoldArchitecture& a, const ops::Runtime& ru
 
   const int64_t confidence = 2 * stream + std::max(stream, pairs * 4 * kWide * kErrorBins);
 
+  // Fusion takes the pairs whole. Concatenation holds the most.
+  const bool fuses_pairs = a.lm_width > 0 && weights::find_fusion(a).is_pair;
+  const int64_t fusion = fuses_pairs ? 6 * stream : 0;
+
   // A piece of rows in a transition or a triangle update.
   const int64_t piece =
       std::max(ops::positions_per_piece(runtime.device), ops::kTriangleRows * size.tokens);
   const int64_t pieces = std::min(piece, pairs) * narrow * 14 * a.c_z;
-  return std::max({trunk, diffusion, confidence}) + pieces;
+  return std::max({trunk, diffusion, confidence, fusion}) + pieces;
 }
 
 }  // namespace stemloop::fold

@@ -14,8 +14,13 @@ Tensor split_heads(const Tensor& x, int64_t heads) {
 Tensor attend(const AttentionInputs& in, const Tensor& q, const Tensor& k, const Tensor& v) {
   std::optional<Tensor> bias;
   if (in.bias.defined()) bias = in.bias.flatten(0, -3).unsqueeze(0).to(q.scalar_type());
-  const Tensor heads = at::scaled_dot_product_attention(
-      split_heads(q, in.heads), split_heads(k, in.heads), split_heads(v, in.heads), bias);
+  Tensor queries = split_heads(q, in.heads);
+  // A GPU's fused attention prepares no backward pass if only the bias needs a gradient.
+  if (bias && bias->requires_grad() && !queries.requires_grad()) {
+    queries = queries.detach().requires_grad_();
+  }
+  const Tensor heads = at::scaled_dot_product_attention(queries, split_heads(k, in.heads),
+                                                        split_heads(v, in.heads), bias);
   const Tensor out = heads.unflatten(1, {q.size(0), -1, in.heads})
                          .permute({1, 0, 2, 4, 3, 5})
                          .reshape(in.q.sizes());

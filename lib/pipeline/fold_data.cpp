@@ -37,6 +37,7 @@ Split checked_split(const data::TrainingSet& set, const FoldTrainingRequest& req
 bool uses_alignments(const data::TrainingSet& set, const std::set<std::string>& sequences,
                      const FoldTrainingRequest& request, const FoldRecipe& recipe) {
   if (recipe.data.alignments == "none") return false;
+  if (!recipe.changes_structures() && !recipe.model.uses_rna_alignments) return false;
   const auto aligned =
       std::ranges::count_if(sequences, [&](const std::string& s) { return set.has_alignment(s); });
   if (aligned == 0 && recipe.data.alignments == "required") {
@@ -77,10 +78,13 @@ void report_validation(const Validation& validation, const std::set<std::string>
 
 }  // namespace
 
-void FoldData::describe(weights::FoldModel& model, const DataOptions& options,
+void FoldData::describe(FoldRecipe& recipe,
                         const std::optional<weights::FoldModel>& earlier) const {
+  weights::FoldModel& model = recipe.model;
   if (inputs.uses_alignments) model.uses_rna_alignments = true;
-  if (options.alignments == "none") model.uses_rna_alignments = false;
+  if (recipe.data.alignments == "none" && recipe.changes_structures()) {
+    model.uses_rna_alignments = false;
+  }
   if (!model.training_cutoff.empty()) return;
   std::set<std::string> dates;  // An unknown date is empty, and sorts first.
   if (earlier) dates.insert(earlier->training_cutoff);

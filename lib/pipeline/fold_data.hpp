@@ -15,10 +15,9 @@ struct FoldData {
   Validation validation;  // It may have no targets.
   std::string split_table;
 
-  // Records in `model` what it is about to learn from: alignments, and dates. `earlier` is the
-  // model that it continues.
-  void describe(weights::FoldModel& model, const DataOptions& options,
-                const std::optional<weights::FoldModel>& earlier) const;
+  // Records in the recipe's model what it is about to learn from: alignments, and dates. `earlier`
+  // is the model that it continues.
+  void describe(FoldRecipe& recipe, const std::optional<weights::FoldModel>& earlier) const;
 };
 
 // Opens and splits the sets, and sees to the embeddings if there is a language

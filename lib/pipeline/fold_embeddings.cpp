@@ -1,7 +1,6 @@
 #include "pipeline/fold_embeddings.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <optional>
 
 #include "core/hash.hpp"
@@ -35,6 +34,15 @@ std::string cache_path(const std::string& cache, const std::string& sequence,
   return cat(cache, "/", hasher.hex(), kEmbeddingExtension);
 }
 
+// A node that lost power can leave a short file.
+bool is_whole(const std::string& path) {
+  try {
+    return !seq::read_embedding(path).rows.empty();
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 EmbeddingFiles gather_embeddings(const std::set<std::string>& sequences,
@@ -56,7 +64,7 @@ EmbeddingFiles gather_embeddings(const std::set<std::string>& sequences,
   std::optional<lm::Embedder> embedder;
   Progress progress("embeddings", std::ssize(groups));
   for (size_t group = processes.rank(); group < groups.size(); group += processes.count()) {
-    const auto is_kept = [&](const std::string& s) { return std::filesystem::exists(files[s]); };
+    const auto is_kept = [&](const std::string& s) { return is_whole(files[s]); };
     if (!std::ranges::all_of(groups[group], is_kept)) {
       if (!embedder) {
         log::note("computing embeddings with ", model.name, " into ", cache);

@@ -70,6 +70,7 @@ train::Part FoldPasses::load(int64_t step, int64_t part) const {
                                  random.fork("batch"));
   return [this, step, random, batch = std::move(batch)] {
     std::vector<std::string> names;
+    names.reserve(batch.examples.size());
     for (const data::Example& example : batch.examples) names.push_back(example.name);
     fold::Objective objective = evaluate(batch, step, random);
     return train::Loss{objective.total, std::move(objective.terms), join(names)};

@@ -60,6 +60,7 @@ struct FoldRecipe {
   QuickSampling confidence_sampling;
 
   std::vector<cli::Setting> settings();
+  [[nodiscard]] bool changes_structures() const { return adapters.steps > 0 || train.steps > 0; }
 };
 
 // The recipe is laid over the description of the model to start from, if there is one. Throws on

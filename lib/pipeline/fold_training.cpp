@@ -149,7 +149,11 @@ struct Run {
     bool finished = true;
     for (const Stage& stage : stages) {
       finished = finished && (options.max_steps == 0 || done < options.max_steps);
-      if (!finished) break;
+      if (!finished) {
+        if (!std::filesystem::exists(path(stage.name + "/checkpoint.safetensors"))) break;
+        throw UsageError("the run is already past --max-steps, in its stage [", stage.name,
+                         "]; raise it or leave it out");
+      }
       const train::Outcome outcome =
           train_stage(stage, std::exchange(values, {}), hash,
                       options.max_steps == 0 ? 0 : options.max_steps - done);
@@ -205,7 +209,7 @@ void train_fold_model(const FoldTrainingRequest& request) {
   if (processes.leads()) lock.emplace(request.run.output);
 
   const FoldData data = prepare_data(request, recipe, language, processes);
-  data.describe(model, recipe.data, earlier);
+  data.describe(recipe, earlier);
   Run{request.run, recipe, data, processes, settings}.train_all(stages, start);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/log.hpp"
 #include "fold/inference.hpp"
 #include "score/lddt.hpp"
 #include "score/tm_score.hpp"
@@ -69,6 +70,17 @@ void add_sample(TargetScores& scores, const Observed& observed, int residue_coun
   scores.plddt_error += share * error.value();
 }
 
+// A model that has diverged scores 0, so that early stopping can fall back on an earlier one.
+std::vector<mol::Sample> predict(const fold::Network& network, const fold::InferenceTarget& target,
+                                 const weights::Sampling& sampling, const std::string& name) {
+  try {
+    return std::move(fold::infer(network, {target}, sampling)[0].samples);
+  } catch (const fold::NotFinite&) {
+    log::warn("the prediction for ", name, " is not finite, and scores 0");
+    return {};
+  }
+}
+
 }  // namespace
 
 std::vector<TargetScores> Validation::score(const nn::NamedTensors& parameters,
@@ -82,8 +94,9 @@ std::vector<TargetScores> Validation::score(const nn::NamedTensors& parameters,
     const mol::Complex& complex = example.complex;
     const fold::SeededDraws draws(random.fork(example.name), sampling);
     const fold::Features features = inputs.featurize(complex, draws).to(processes.runtime().device);
-    const auto predictions = fold::infer(network, {{complex, features, draws}}, sampling);
-    for (const mol::Sample& sample : predictions[0].samples) {
+    const auto samples = predict(network, {complex, features, draws}, sampling, example.name);
+    if (samples.empty()) scores[i].plddt_error = 1;
+    for (const mol::Sample& sample : samples) {
       add_sample(scores[i], observe(example, sample), static_cast<int>(complex.residues.size()),
                  1.0 / sampling.samples);
     }

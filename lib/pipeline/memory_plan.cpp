@@ -2,6 +2,9 @@
 
 #include <ATen/DeviceAccelerator.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "core/error.hpp"
 #include "io/table.hpp"
 #include "pipeline/memory.hpp"
@@ -28,11 +31,11 @@ void require(const seq::Job& job, int64_t tokens, int64_t needed, int64_t room, 
 
 }  // namespace
 
-MemoryPlanner::MemoryPlanner(const weights::FoldArchitecture& architecture,
-                             const ops::Runtime& runtime, std::optional<double> limit_gb)
-    : architecture_(architecture),
+MemoryPlanner::MemoryPlanner(weights::FoldArchitecture architecture, const ops::Runtime& runtime,
+                             std::optional<double> limit_gb, int64_t mapped_bytes)
+    : architecture_(std::move(architecture)),
       runtime_(runtime),
-      host_room_(available_memory()),
+      host_room_(std::max<int64_t>(0, available_memory() - mapped_bytes)),
       device_room_(limit_gb ? static_cast<int64_t>(*limit_gb * kGigabyte)
                             : free_bytes(runtime.device, host_room_)) {}
 

@@ -18,8 +18,9 @@ class MemoryPlanner {
  public:
   // Make it once the models are loaded. It measures once, because memory that one target frees may
   // stay with the process for the next. `limit_gb` takes the place of what the device has free.
-  MemoryPlanner(const weights::FoldArchitecture& architecture, const ops::Runtime& runtime,
-                std::optional<double> limit_gb);
+  // Weights that are read from a mapped file count as free, so give their size.
+  MemoryPlanner(weights::FoldArchitecture architecture, const ops::Runtime& runtime,
+                std::optional<double> limit_gb, int64_t mapped_bytes = 0);
 
   // Throws, with the figures, if not even one sample at a time fits.
   [[nodiscard]] MemoryPlan plan(const seq::Job& job, const fold::TargetSize& size, int samples,

@@ -90,8 +90,11 @@ class Queue {
     }
     for (size_t i = 0; i < batch.size(); ++i) {
       attempt(*batch[i].target, [&] {
-        publish(batch[i], together.empty() ? std::move(runner_.predict({&batch[i], 1})[0])
-                                           : std::move(together[i]));
+        if (together.empty()) {
+          publish(batch[i], runner_.predict({&batch[i], 1})[0]);
+        } else {
+          publish(batch[i], together[i]);
+        }
       });
     }
   }

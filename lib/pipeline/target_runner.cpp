@@ -33,6 +33,15 @@ weights::Sampling choose_sampling(weights::Sampling sampling, const PredictOptio
   return sampling;
 }
 
+int64_t mapped_bytes(const io::Safetensors& file, const ops::Runtime& runtime) {
+  int64_t bytes = 0;
+  if (!runtime.device.is_cpu() || runtime.dtype != at::kFloat) return bytes;
+  for (const auto& [name, tensor] : file.tensors()) {
+    if (tensor.dtype == io::Dtype::kF32) bytes += std::ssize(tensor.bytes);
+  }
+  return bytes;
+}
+
 // Before anything is built from it.
 void require_size_limit(const seq::Job& job) {
   size_t residues = 0;
@@ -103,7 +112,7 @@ TargetRunner::TargetRunner(PredictOptions options)
       sampling_(choose_sampling(model().sampling, options_)),
       alignments_(options_, model()),
       embeddings_(options_, model(), runtime_),
-      memory_(model().architecture, runtime_, options_.max_memory) {
+      memory_(model().architecture, runtime_, options_.max_memory, mapped_bytes(file_, runtime_)) {
   log::note("model ", model().name,
             model().language_model.empty() ? "" : " with " + model().language_model, " on ",
             runtime_.describe(), "; ", sampling_.cycles, " cycles, ", sampling_.steps, " steps, ",

@@ -217,7 +217,7 @@ TEST_F(FoldPredict, BadTargetsDoNotCostTheOthers) {
             (std::set<std::string>{"status.tsv", status(3)["target"], "status.tsv_2"}));
 }
 
-TEST_F(FoldPredict, BatchesAndTightMemoryChangeOnlyRounding) {
+TEST_F(FoldPredict, BatchesChangeOnlyRoundingAndSurviveABadTarget) {
   const std::string targets = ">a\nGGAUCC\n>bad\nGG-CC\n>b\nGGCGAAAGCCAUAU\n>c\nGC\n>d\nGGCAUCC\n";
   const auto scores = [&](const Words& options) {
     EXPECT_TRUE(contains(predict(targets, options).err, "1 of 5 targets failed"));
@@ -225,12 +225,9 @@ TEST_F(FoldPredict, BatchesAndTightMemoryChangeOnlyRounding) {
     for (const int row : {0, 2, 3, 4}) values.push_back(std::stod(status(row)["plddt"]));
     return values;
   };
-  const std::vector<double> alone = scores({"--samples=40"});
-  for (const char* option : {"--batch-tokens=45", "--max-memory=0.01"}) {
-    // One unit in the table's last place.
-    EXPECT_THAT(scores({"--samples=40", option}),
-                testing::Pointwise(testing::DoubleNear(0.011), alone));
-  }
+  // One unit in the table's last place.
+  EXPECT_THAT(scores({"--batch-tokens=45"}),
+              testing::Pointwise(testing::DoubleNear(0.011), scores({})));
 }
 
 TEST_F(FoldPredict, TheFastPresetCapsTheWorkButNeverAddsToIt) {

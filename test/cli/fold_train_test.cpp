@@ -140,6 +140,25 @@ TEST_F(RnaFoldTrain, FinetuningHoldsClustersOutAndSaysWhetherItHelped) {
                        "can be held out"));
 }
 
+TEST_F(RnaFoldTrain, AFinishedRunTakesAConfidenceStageLater) {
+  succeed("run", {"train.steps=4"});
+  EXPECT_TRUE(
+      contains(succeed("run", {"train.steps=4", "confidence.steps=2"}).err, "already complete"));
+  EXPECT_TRUE(
+      contains(train("run", {"train.steps=4", "confidence.steps=2", "--max-steps", "3"}).err,
+               "already past"));
+  EXPECT_EQ(changed("run/train", "run"), std::set<std::string>{"confidence_head"});
+}
+
+TEST_F(RnaFoldTrain, ADivergedModelScoresNothingAndTheStartIsKept) {
+  succeed("base", {"--max-steps", "5", "sampling.steps=20"});
+  const Result result =
+      succeed("run", {"--recipe", "finetune", "--model", model("base"), "--data", write_fragments(),
+                      "train.validate_every=1", "train.rate=1e30"});
+  EXPECT_TRUE(contains(result.err, "is not finite, and scores 0"));
+  EXPECT_TRUE(changed("base", "run").empty());
+}
+
 TEST_F(RnaFoldTrain, LowRankTrainingChangesMatricesByThatRankAndNothingElse) {
   succeed("base", {"--max-steps", "20"});
   succeed("low", {"--recipe", "finetune-low-rank", "--model", model("base"), "train.low_rank=2",
@@ -172,13 +191,18 @@ TEST_F(RnaFoldTrain, AlignmentsAreUsedAndRecordedUnlessTheRecipeDeclines) {
   EXPECT_FALSE(description("declined").uses_rna_alignments);
   EXPECT_TRUE(changed("without", "with").contains("msa_module"));
   EXPECT_TRUE(changed("without", "declined").empty());
+  succeed("tuned", {"--recipe", "confidence", "--model", model("declined"), "--data",
+                    scratch.path("aligned"), "confidence.steps=1", "batch.crop_tokens=8"});
+  EXPECT_FALSE(description("tuned").uses_rna_alignments);
   EXPECT_TRUE(contains(train("needed", {"data.alignments=required"}).err, "--msa"));
 }
 
 TEST_F(RnaFoldTrain, EmbeddingsAreComputedOnceOrTakenFromRnaEmbed) {
   const Words fused{"--lm", "bundled", "train.steps=6"};
   EXPECT_TRUE(contains(succeed("own", fused + Words{"--max-steps", "3"}).err, "computing embed"));
-  EXPECT_FALSE(contains(succeed("own", fused).err, "computing embed"));
+  EXPECT_FALSE(contains(succeed("own", fused + Words{"--max-steps", "4"}).err, "computing embed"));
+  fs::resize_file(fs::directory_iterator(scratch.path("own/embeddings"))->path(), 0);
+  EXPECT_TRUE(contains(succeed("own", fused).err, "computing embed"));
 
   ASSERT_EQ(
       run_tool("rna-data", {"structures", scratch.path("set"), "-o", scratch.path("made")}).status,

@@ -58,6 +58,7 @@ TEST_F(SmallNetwork, TargetsOfOtherLengthsAndPiecesOfSamplesChangeOnlyRounding) 
   const std::vector<SeededDraws> draws{
       {Random(1), kSampling}, {Random(2), kSampling}, {Random(3), kSampling}};
   std::vector<InferenceTarget> targets;
+  targets.reserve(batches.size());
   for (size_t i = 0; i < batches.size(); ++i) {
     targets.push_back({batches[i].examples[0].complex, batches[i].features, draws[i]});
   }

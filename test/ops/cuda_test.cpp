@@ -294,6 +294,18 @@ TEST_F(CudaKernels, LeaveOtherShapesToTheDefinitions) {
 #ifndef STEMLOOP_EMULATED
 TEST_F(CudaDevice, AutoChoosesTheGpu) { EXPECT_TRUE(start_runtime({}).device.is_cuda()); }
 
+// As behind a pair adapter in a frozen network.
+TEST_F(CudaDevice, AttentionPassesAGradientToItsBiasAlone) {
+  const Tensor x = at::randn({1, 2, 40, 64});
+  const Tensor bias = at::randn({1, 2, 40, 40});
+  const auto gradient = [](const Tensor& same, const Tensor& own) {
+    attention({same, same, same, {}, own.requires_grad_(), 2}).square().sum().backward();
+    return own.grad().cpu();
+  };
+  const Tensor on_gpu = gradient(x.cuda(), bias.cuda());
+  EXPECT_TRUE(at::allclose(on_gpu, gradient(x, bias), 1e-3, 1e-4));
+}
+
 // Returns how many of ten calls ran the step's own code.
 int replay_ten_times(bool waits) {
   const at::NoGradGuard no_gradients;
