@@ -26,7 +26,7 @@ inline Strided offset(const Strided& m, int64_t row, int64_t column) {
 inline Strided transposed(const Strided& m) { return {m.data, m.column_stride, m.row_stride}; }
 
 // c = a b, or with `adds` c += a b, for Rows rows and Width vectors. Rows of a from `rows` on are
-// not read. Each sum runs along the depth in order, so no tiling changes its rounding.
+// not read. Each sum runs along the depth in order, so no choice of rows or columns changes it.
 template <int Rows, int Width>
 [[gnu::noinline]] void multiply_tile(const Strided& a, int64_t rows, Matrix b, Matrix c,
                                      int64_t depth, bool adds) {
@@ -36,7 +36,7 @@ template <int Rows, int Width>
 #pragma GCC unroll 24
   for (int t = 0; t < Rows * Width; ++t) {
     left[t / Width] = a.data + smaller(t / Width, rows - 1) * a.row_stride;
-    sums.at[t] = adds ? c.row(t / Width)[t % Width] : Vec{};
+    sums.at[t] = Vec{};
   }
   const Vec* right = b.data;
   int64_t k = 0;
@@ -48,7 +48,11 @@ template <int Rows, int Width>
     for (int t = 0; t < Rows * Width; ++t) sums.at[t] += left[t / Width][k] * right[t % Width];
   }
 #pragma GCC unroll 24
-  for (int t = 0; t < Rows * Width; ++t) c.row(t / Width)[t % Width] = sums.at[t];
+  for (int t = 0; t < Rows * Width; ++t) {
+    // Added last: one running sum over a depth of thousands would round twice as badly.
+    Vec& out = c.row(t / Width)[t % Width];
+    out = adds ? out + sums.at[t] : sums.at[t];
+  }
 }
 
 }  // namespace stemloop::kernels::STEMLOOP_ISA
