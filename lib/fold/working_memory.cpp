@@ -49,7 +49,9 @@ int64_t working_bytes(const weights::FoldArchitecture& a, const ops::Runtime& ru
   const int64_t piece =
       std::max(ops::positions_per_piece(runtime.device), ops::kTriangleRows * size.tokens);
   const int64_t pieces = std::min(piece, pairs) * narrow * 14 * a.c_z;
-  return std::max({trunk, diffusion, confidence, fusion}) + pieces;
+  const int64_t tensors = std::max({trunk, diffusion, confidence, fusion}) + pieces;
+  // A margin for the allocator: a fifth more than this was measured at 2,000 tokens.
+  return tensors + tensors / 3;
 }
 
 }  // namespace stemloop::fold
